@@ -1,0 +1,1 @@
+"""Blender's armatures, actions, meshes and files, to and from arrays."""

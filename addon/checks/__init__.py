@@ -1,0 +1,1 @@
+"""Checks: a clip goes in, findings come out."""

@@ -1,0 +1,106 @@
+"""What checks find, for one clip and for a whole run."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..errors import MotionwrightError
+from ..motion.clip import Clip
+
+Status = Literal["pass", "warn", "fail", "skip"]
+Verdict = Literal["pass", "fail", "error"]
+
+EXIT_CODES: Mapping[Verdict, int] = {"pass": 0, "fail": 1, "error": 2}
+
+
+@dataclass(frozen=True)
+class Place:
+    """One bone at fault, from one frame number to another, both included."""
+
+    bone: str | None
+    first: int
+    last: int
+    value: float | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The result of one check on one clip. `value`, `bone` and `frame` are the worst case's."""
+
+    check: str
+    status: Status
+    message: str
+    """What the user will see in the engine and what to do about it; for `skip`, the reason."""
+    value: float | None = None
+    limit: float | None = None
+    unit: str | None = None
+    bone: str | None = None
+    frame: int | None = None
+    places: tuple[Place, ...] = ()
+    """Every case over the limit, worst first."""
+    details: Mapping[str, object] = field(default_factory=dict)
+    """Further figures of this check, as plain JSON values, with units in their names."""
+
+
+@dataclass(frozen=True)
+class ClipResult:
+    file: str
+    name: str
+    fps: float
+    frames: int
+    first_frame: int
+    last_frame: int
+    findings: tuple[Finding, ...]
+    guesses: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, clip: Clip, findings: Iterable[Finding], guesses: Iterable[str] = ()
+    ) -> "ClipResult":
+        return cls(
+            file=clip.source.path,
+            name=clip.name,
+            fps=clip.fps,
+            frames=len(clip),
+            first_frame=clip.frame(0),
+            last_frame=clip.frame(-1),
+            findings=tuple(findings),
+            guesses=(*clip.source.guesses, *guesses),
+            warnings=clip.source.warnings,
+        )
+
+    @property
+    def verdict(self) -> Verdict:
+        return "fail" if any(finding.status == "fail" for finding in self.findings) else "pass"
+
+    def __getitem__(self, check: str) -> Finding:
+        return {finding.check: finding for finding in self.findings}[check]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why a file, or a clip in it, could not be judged."""
+
+    file: str
+    message: str
+
+    @classmethod
+    def of(cls, error: MotionwrightError, file: str = "") -> "Problem":
+        return cls(error.file or file, error.message)
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.message}" if self.file else self.message
+
+
+@dataclass(frozen=True)
+class Report:
+    clips: tuple[ClipResult, ...] = ()
+    errors: tuple[Problem, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        """An error outranks a failure, and a run that judged nothing is an error."""
+        if self.errors or not self.clips:
+            return "error"
+        return "fail" if any(clip.verdict == "fail" for clip in self.clips) else "pass"

@@ -1,0 +1,1 @@
+"""Edits: a clip goes in, a new clip comes out."""

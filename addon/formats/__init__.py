@@ -1,0 +1,1 @@
+"""BVH, glTF and plain mesh files, read and written without Blender."""

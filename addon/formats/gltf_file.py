@@ -1,0 +1,196 @@
+"""The glTF container: its JSON, and buffers and accessors that load when asked for."""
+
+import base64
+import binascii
+import json
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import files
+from ..errors import MotionwrightError
+from ..motion.arrays import Floats
+from .options import ReadOptions
+
+Json = dict[str, Any]
+
+GLB_MAGIC, JSON_CHUNK, BIN_CHUNK = b"glTF", b"JSON", b"BIN\0"
+COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+MAX_ACCESSOR_VALUES = 100_000_000
+
+
+class Document:
+    """An open .gltf or .glb file, told apart by content."""
+
+    def __init__(self, path: files.PathLike, options: ReadOptions = ReadOptions()) -> None:
+        self.path = Path(path)
+        self._options = options
+        self._buffers: dict[int, memoryview] = {}
+        data = files.read_bytes(path)
+        self.is_glb = data.startswith(GLB_MAGIC)
+        self.chunks = _chunks(memoryview(data)) if self.is_glb else [(JSON_CHUNK, memoryview(data))]
+        self.json = _parse(bytes(self.chunks[0][1]))
+
+    def items(self, kind: str) -> list[Json]:
+        """A top-level list, such as "nodes"."""
+        return self.json.get(kind) or []
+
+    def item(self, kind: str, index: object) -> Json:
+        return element(self.items(kind), index, kind)
+
+    def buffer(self, index: int) -> memoryview:
+        entry = self.item("buffers", index)
+        if index not in self._buffers:
+            data = self._load(entry.get("uri"), index)
+            if len(data) < entry.get("byteLength", 0):
+                raise MotionwrightError(
+                    f"buffer {index} is cut off: it holds {len(data):,} of its"
+                    f" {entry['byteLength']:,} bytes"
+                )
+            self._buffers[index] = data
+        return self._buffers[index]
+
+    def accessor(self, index: int) -> Floats:
+        """(count, width), with normalized integers scaled and sparse values put in."""
+        entry = self.item("accessors", index)
+        count, width = entry["count"], WIDTHS[entry["type"]]
+        dtype = np.dtype(COMPONENTS[entry["componentType"]])
+        if not 0 <= count * width <= MAX_ACCESSOR_VALUES:
+            raise MotionwrightError(
+                f"accessor {index} claims {count:,} elements; the limit is"
+                f" {MAX_ACCESSOR_VALUES:,} values"
+            )
+        if "bufferView" in entry:
+            raw = self._elements(entry, dtype, count, width)
+        else:
+            raw = np.zeros((count, width), dtype)
+        if sparse := entry.get("sparse"):
+            index_type = np.dtype(COMPONENTS[sparse["indices"]["componentType"]])
+            rows = self._elements(sparse["indices"], index_type, sparse["count"], 1)[:, 0]
+            raw = raw.copy()
+            raw[rows] = self._elements(sparse["values"], dtype, sparse["count"], width)
+        values: Floats = raw.astype(np.float64)
+        if entry.get("normalized") and dtype.kind != "f":
+            values = np.maximum(values / np.iinfo(dtype).max, -1.0)
+        return values
+
+    def resolve(self, uri: str) -> Path:
+        """The local file that a URI names. Never a URL, and by default nothing outside."""
+        if len(urlsplit(uri).scheme) > 1 or uri.replace("\\", "/").startswith("//"):
+            raise MotionwrightError(f"{uri!r} is a URL, and nothing is fetched: store it locally")
+        folder = self.path.resolve().parent
+        # Some exporters leave URIs unescaped, or write Windows separators.
+        spellings = [(folder / name.replace("\\", "/")).resolve() for name in (unquote(uri), uri)]
+        allowed = [p for p in spellings if self._options.allow_outside or p.is_relative_to(folder)]
+        if not allowed:
+            raise MotionwrightError(
+                f"{uri!r} lies outside the model's folder; pass --allow-outside to read it"
+            )
+        return next((path for path in allowed if path.exists()), allowed[0])
+
+    def _load(self, uri: str | None, index: int) -> memoryview:
+        if uri is None:
+            binary = [data for kind, data in self.chunks if kind == BIN_CHUNK]
+            if index > 0 or not binary:
+                raise MotionwrightError(f"buffer {index} has no data")
+            return binary[0]
+        if uri[:5].lower() == "data:":
+            try:
+                return memoryview(base64.b64decode(uri.partition(",")[2] + "=="))
+            except binascii.Error:
+                raise MotionwrightError(f"buffer {index} is not valid base64") from None
+        path = self.resolve(uri)
+        try:
+            return memoryview(files.read_bytes(path))
+        except MotionwrightError as error:
+            raise MotionwrightError(f"its buffer {uri!r}: {error.message}") from None
+
+    def _view(self, index: int) -> tuple[memoryview, int]:
+        """A buffer view's bytes and its stride, which is 0 when tightly packed."""
+        view = self.item("bufferViews", index)
+        for name in MESHOPT:
+            if name in view.get("extensions", ()):
+                raise MotionwrightError(
+                    f"the animation is compressed with {name}; check it before compressing it"
+                )
+        start, size = view.get("byteOffset", 0), view["byteLength"]
+        data = self.buffer(view["buffer"])
+        if not 0 <= start <= start + size <= len(data):
+            raise MotionwrightError(f"buffer view {index} runs past the end of its buffer")
+        return data[start : start + size], view.get("byteStride", 0)
+
+    def _elements(self, entry: Json, dtype: np.dtype[Any], count: int, width: int) -> NDArray[Any]:
+        data, stride = self._view(entry["bufferView"])
+        size, start = dtype.itemsize * width, entry.get("byteOffset", 0)
+        stride = stride or size
+        if start < 0 or stride < size or start + (count - 1) * stride + size > len(data):
+            raise MotionwrightError(
+                f"an accessor promises {count:,} elements, more than buffer view"
+                f" {entry['bufferView']} holds"
+            )
+        return np.ndarray((count, width), dtype, data, start, (stride, dtype.itemsize))
+
+
+def element(items: list[Json], index: object, kind: str) -> Json:
+    if not isinstance(index, int) or not 0 <= index < len(items):
+        raise MotionwrightError(f"it refers to {kind}[{index!r}], which does not exist")
+    return items[index]
+
+
+@contextmanager
+def well_formed() -> Iterator[None]:
+    """Turn the errors that JSON of the wrong shape causes in the block into one of ours."""
+    try:
+        yield
+    except KeyError as error:
+        raise MotionwrightError(f"not valid glTF: {error} is missing or unknown") from error
+    except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
+        raise MotionwrightError(f"not valid glTF: a field has the wrong form ({error})") from error
+
+
+def _chunks(data: memoryview) -> list[tuple[bytes, memoryview]]:
+    if len(data) < 20:
+        raise MotionwrightError("the file is cut off inside its header")
+    version, promised = struct.unpack_from("<II", data, 4)
+    if version != 2:
+        raise MotionwrightError(f"this is glTF version {version}; only version 2 is read")
+    if promised > len(data):
+        raise MotionwrightError(
+            f"the file is cut off: it holds {len(data):,} of its {promised:,} bytes"
+        )
+    chunks, start = [], 12
+    while start + 8 <= promised:
+        size, kind = struct.unpack_from("<I4s", data, start)
+        if start + 8 + size > promised:
+            raise MotionwrightError(f"the chunk at byte {start:,} runs past the end of the file")
+        if size:
+            chunks.append((kind, data[start + 8 : start + 8 + size]))
+        start += 8 + size
+    if not chunks or chunks[0][0] != JSON_CHUNK:
+        raise MotionwrightError("not valid glTF: the first chunk is not JSON")
+    return chunks
+
+
+def _parse(data: bytes) -> Json:
+    try:
+        root = json.loads(files.decode(data).rstrip("\0\x1a"), strict=False)
+    except json.JSONDecodeError as error:
+        raise MotionwrightError(
+            f"not glTF, or cut off: bad JSON at line {error.lineno}, column {error.colno}"
+        ) from None
+    except (RecursionError, ValueError):
+        raise MotionwrightError("not glTF: its JSON is nested or sized beyond reason") from None
+    if not isinstance(root, dict) or not isinstance(root.get("asset"), dict):
+        raise MotionwrightError("not glTF: the JSON has no `asset`")
+    version = str(root["asset"].get("version", "2.0"))
+    if not version.startswith("2"):
+        raise MotionwrightError(f"this is glTF version {version}; only version 2 is read")
+    return root

@@ -1,0 +1,31 @@
+"""What the user can tell a reader, and how much a reader accepts."""
+
+from dataclasses import dataclass
+
+from ..errors import MotionwrightError
+
+MAX_JOINTS = 10_000
+MAX_FRAMES = 2_000_000
+MAX_JOINT_FRAMES = 50_000_000
+MAX_DEPTH = 500
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    unit_m: float | None = None
+    """Metres in one unit of a BVH file, which does not say. None infers it."""
+    up: str | None = None
+    """A BVH file's up axis, such as "+y". None infers it."""
+    allow_outside: bool = False
+    """Let a glTF file read buffers from outside its own folder."""
+
+
+def require_within_limits(frames: int, joints: int, kind: str = "joints") -> None:
+    """Refuse a clip that is too large, before any memory goes to it."""
+    for count, limit, what in (
+        (joints, MAX_JOINTS, kind),
+        (frames, MAX_FRAMES, "frames"),
+        (frames * joints, MAX_JOINT_FRAMES, f"frames times {kind}"),
+    ):
+        if count > limit:
+            raise MotionwrightError(f"{count:,} {what} is over the limit of {limit:,}")

@@ -1,0 +1,43 @@
+"""From the key times of many tracks to one set of times and a frame rate."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..motion.arrays import Floats
+from .options import require_within_limits
+
+DEFAULT_FPS = 30.0
+COMMON_RATES = (30.0, 24.0, 25.0, 60.0, 50.0, 48.0, 120.0, 100.0)
+SAME_TIME_S = 2e-5
+_ON_FRAME = 0.03  # of a frame: times rounded to milliseconds still count
+
+
+def timeline(key_times: Iterable[Floats], joints: int) -> tuple[Floats, float]:
+    """Every key time, with the frames between distant keys filled in, and the frame rate."""
+    keys = np.unique(np.concatenate(list(key_times)))
+    keys = keys[np.diff(keys, prepend=-np.inf) > SAME_TIME_S]
+    if len(keys) == 1:
+        return keys, DEFAULT_FPS
+    fps = _rate(keys)
+    pieces = np.maximum(np.round(np.diff(keys) * fps), 1)
+    require_within_limits(int(pieces.sum()) + 1, joints)
+    marks = np.concatenate([[0], np.cumsum(pieces)])
+    return np.interp(np.arange(marks[-1] + 1), marks, keys), fps
+
+
+def _rate(keys: Floats) -> float:
+    steps, elapsed = np.diff(keys), keys - keys[0]
+
+    def fitted(step: float) -> list[float]:
+        exact = float(np.round(steps / step).sum() / elapsed[-1])
+        return [rate for rate in (round(exact), round(exact, 3)) if 10 <= rate <= 1000]
+
+    # A few keys far apart say little about the rate, so the common ones come first for them.
+    typical = float(np.median(steps))
+    baked = fitted(typical) if len(keys) > 5 or typical < 0.045 else []
+    for rate in (*baked, *COMMON_RATES, *fitted(float(steps.min()))):
+        frames = elapsed * rate
+        if np.all(np.abs(frames - np.round(frames)) < _ON_FRAME) and steps.min() * rate > 0.5:
+            return float(rate)
+    return float(round(1 / typical)) if 1 / 240.5 < typical <= 0.1 else DEFAULT_FPS

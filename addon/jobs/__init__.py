@@ -1,0 +1,1 @@
+"""Whole use cases: open any file, run over many files."""

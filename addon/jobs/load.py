@@ -1,0 +1,75 @@
+"""Any supported file as clips."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import MotionwrightError
+from ..files import PathLike, require_file
+from ..formats import bvh_read, gltf_read
+from ..formats.options import ReadOptions
+from ..formats.selection import EVERY, Selection
+from ..motion.clip import Clip
+
+FORMATS = {
+    ".glb": "gltf",
+    ".gltf": "gltf",
+    ".vrm": "gltf",
+    ".vrma": "gltf",
+    ".bvh": "bvh",
+    ".fbx": "fbx",
+    ".blend": "blend",
+    ".usd": "usd",
+    ".usda": "usd",
+    ".usdc": "usd",
+    ".usdz": "usd",
+}
+
+
+def load(path: PathLike, name: str | None = None, options: ReadOptions = ReadOptions()) -> Clip:
+    """The clip called `name`, or else the file's first (in a .blend, the active action)."""
+    return load_clips(path, Selection(name), options)[0]
+
+
+def load_all(path: PathLike, options: ReadOptions = ReadOptions()) -> list[Clip]:
+    """Every clip of a file."""
+    return load_clips(path, EVERY, options)
+
+
+def load_clips(
+    path: PathLike, selection: Selection, options: ReadOptions = ReadOptions()
+) -> list[Clip]:
+    """The selected clips: at least one, or an error that names the file."""
+    require_file(path)
+    kind = format_of(path)
+    with about(path):
+        if kind == "gltf":
+            return gltf_read.read(path, selection, options)
+        if kind == "bvh":
+            clip = bvh_read.read(path, options)
+            selection.pick([clip.name])
+            return [clip]
+        from . import child
+
+        clips: list[Clip] = child.call(
+            "blender.clips:read_file", path=str(path), selection=selection
+        )
+        return clips
+
+
+def format_of(path: PathLike) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in FORMATS:
+        raise MotionwrightError(f"unknown kind of file; use one of {' '.join(FORMATS)}", path)
+    return FORMATS[suffix]
+
+
+@contextmanager
+def about(path: PathLike) -> Iterator[None]:
+    """Name `path` in any error from the block that names no file."""
+    try:
+        yield
+    except MotionwrightError as error:
+        if error.file:
+            raise
+        raise type(error)(error.message, path) from error.__cause__

@@ -1,0 +1,1 @@
+"""Augmentation, normalization, features and datasets, on pybvh and pybvh-ml."""

@@ -1,0 +1,1 @@
+"""Skeletons, clips and the maths on them, in metres, seconds, radians, Z up and wxyz."""

@@ -1,0 +1,123 @@
+"""One animation of one skeleton, and what is remembered of the file that it came from."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from .arrays import Floats, Ints, frozen
+from .skeleton import Skeleton
+
+
+@dataclass(frozen=True)
+class KeyFault:
+    """Something wrong with stored keys, which the reader had to mend to make a clip."""
+
+    kind: Literal["not_finite", "not_unit", "sign_flip", "time_order"]
+    bone: str
+    times: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a clip came from: enough to write it back as it came."""
+
+    path: str = ""
+    format: str = ""
+    """"gltf", "bvh", "fbx", "blend" or "usd"; empty for a live action or a clip made in code."""
+    unit_m: float = 1.0
+    """Metres in one of the file's units."""
+    up: str = "+z"
+    """The file's up axis."""
+    guesses: tuple[str, ...] = ()
+    """What the reader had to infer, for reports: "units: cm (from the height)"."""
+    warnings: tuple[str, ...] = ()
+    key_faults: tuple[KeyFault, ...] = ()
+    layout: object = None
+    """The reader's own record for its writer: channel orders, node indices."""
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Local transforms of every joint, and shape-key weights, at F times.
+
+    Between two times a clip moves linearly (rotations by slerp). Readers sample curves and
+    sparse keys at the clip's frame rate, so that this holds.
+    """
+
+    name: str
+    skeleton: Skeleton
+    times: Floats
+    """(F,) seconds, rising, on the file's own clock: the first need not be 0."""
+    translations: Floats
+    """(F, J, 3) in the parent's space, the rest offset included."""
+    rotations: Floats
+    """(F, J, 4) in the parent's space, the rest rotation included. Unit length, either sign."""
+    scales: Floats
+    """(F, J, 3)."""
+    fps: float
+    """The rate by which frames are numbered. See `is_uniform`."""
+    shape_names: tuple[str, ...] = ()
+    shape_weights: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    """(F, S)."""
+    source: Source = Source()
+
+    def __post_init__(self) -> None:
+        frames, joints, shapes = len(self.times), len(self.skeleton), len(self.shape_names)
+        if not shapes:
+            object.__setattr__(self, "shape_weights", np.zeros((frames, 0)))
+        for name, shape in (
+            ("times", (frames,)),
+            ("translations", (frames, joints, 3)),
+            ("rotations", (frames, joints, 4)),
+            ("scales", (frames, joints, 3)),
+            ("shape_weights", (frames, shapes)),
+        ):
+            array = frozen(getattr(self, name))
+            if array.shape != shape:
+                raise ValueError(f"{name} has shape {array.shape}, not {shape}")
+            object.__setattr__(self, name, array)
+        if not frames or not np.all(np.diff(self.times) > 0):
+            raise ValueError("a clip needs at least one time, and its times must rise")
+        if not self.fps > 0:
+            raise ValueError("fps must be above zero")
+
+    @classmethod
+    def at_rest(
+        cls, skeleton: Skeleton, frames: int = 1, fps: float = 30.0, name: str = "Rest"
+    ) -> "Clip":
+        """The rest pose, held. `dataclasses.replace` puts motion into it."""
+        rest = (skeleton.translations, skeleton.rotations, skeleton.scales)
+        moves, turns, scales = (np.broadcast_to(part, (frames, *part.shape)) for part in rest)
+        return cls(name, skeleton, np.arange(frames) / fps, moves, turns, scales, fps)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @property
+    def duration(self) -> float:
+        """Seconds from the first key to the last."""
+        return float(self.times[-1] - self.times[0])
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether the times are one frame apart throughout. `resample.uniform` makes them so."""
+        return bool(np.all(np.abs(np.diff(self.times) * self.fps - 1) < 0.01))
+
+    def frame(self, index: int) -> int:
+        """The frame number that people see for the key at `index`."""
+        return round(float(self.times[index]) * self.fps)
+
+    def take(self, keys: slice | Ints) -> "Clip":
+        """The keys chosen by a slice or by rising indices, at their own times."""
+        return replace(
+            self,
+            times=self.times[keys],
+            translations=self.translations[keys],
+            rotations=self.rotations[keys],
+            scales=self.scales[keys],
+            shape_weights=self.shape_weights[keys],
+        )
+
+    def starting_at(self, start_s: float = 0.0) -> "Clip":
+        return replace(self, times=self.times - self.times[0] + start_s)

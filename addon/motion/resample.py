@@ -1,0 +1,55 @@
+"""A clip at other times."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from . import quat
+from .arrays import Floats, Ints
+from .clip import Clip
+
+
+def bracket(keys: Floats, times: Floats) -> tuple[Ints, Ints, Floats]:
+    """For each time, the key at or before it, the key after, and how far between them it lies.
+
+    Times outside the keys hold the first or last key.
+    """
+    before = np.clip(np.searchsorted(keys, times, side="right") - 1, 0, len(keys) - 1)
+    after = np.minimum(before + 1, len(keys) - 1)
+    span = keys[after] - keys[before]
+    fraction = np.where(span > 0, (times - keys[before]) / np.where(span > 0, span, 1.0), 0.0)
+    return before, after, np.clip(fraction, 0.0, 1.0)
+
+
+def at(clip: Clip, times: Floats) -> Clip:
+    """The clip as an engine plays it at the rising `times` (N,)."""
+    before, after, fraction = bracket(clip.times, times)
+
+    def mix(values: Floats) -> Floats:
+        weight = fraction.reshape(-1, *[1] * (values.ndim - 1))
+        mixed: Floats = values[before] + (values[after] - values[before]) * weight
+        return mixed
+
+    return replace(
+        clip,
+        times=times,
+        translations=mix(clip.translations),
+        rotations=quat.slerp(clip.rotations[before], clip.rotations[after], fraction[:, None]),
+        scales=mix(clip.scales),
+        shape_weights=mix(clip.shape_weights),
+    )
+
+
+def at_rate(clip: Clip, fps: float) -> Clip:
+    """The clip at exactly `fps`, from its first key. What is left of a last frame is dropped."""
+    steps = int(clip.duration * fps + 0.01)
+    return replace(at(clip, clip.times[0] + np.arange(steps + 1) / fps), fps=fps)
+
+
+def uniform(clip: Clip) -> Clip:
+    """The clip with evenly spaced keys and the same two ends, at a rate near its own."""
+    if clip.is_uniform:
+        return clip
+    steps = max(1, round(clip.duration * clip.fps))
+    times = np.linspace(clip.times[0], clip.times[-1], steps + 1)
+    return replace(at(clip, times), fps=steps / clip.duration)

@@ -1,0 +1,54 @@
+"""Results as the JSON that pipelines read."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+
+import numpy as np
+
+from ..checks.findings import ClipResult, Finding, Report
+
+SCHEMA = 1
+
+
+def report_fields(report: Report) -> dict[str, object]:
+    return {"clips": [clip_fields(clip) for clip in report.clips]}
+
+
+def clip_fields(clip: ClipResult) -> dict[str, object]:
+    return {
+        "file": clip.file,
+        "name": clip.name,
+        "fps": clip.fps,
+        "frames": clip.frames,
+        "first_frame": clip.first_frame,
+        "last_frame": clip.last_frame,
+        "verdict": clip.verdict,
+        "checks": {finding.check: _finding_fields(finding) for finding in clip.findings},
+        "guesses": list(clip.guesses),
+        "warnings": list(clip.warnings),
+    }
+
+
+def dumps(data: Mapping[str, object]) -> str:
+    """Strict JSON in ASCII: numpy values become plain ones, and NaN and infinity null."""
+    return json.dumps(_plain(data), indent=1, allow_nan=False) + "\n"
+
+
+def _finding_fields(finding: Finding) -> dict[str, object]:
+    fields = asdict(finding)
+    del fields["check"]
+    return fields
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return float(f"{value:.9g}") if math.isfinite(value) else None
+    return value

@@ -1,0 +1,1 @@
+"""Baking to bones, RBF helper bones and mesh correspondence, on scipy."""
