@@ -82,7 +82,7 @@ def add_reading(parser: ArgumentParser) -> None:
         "--src-up",
         type=parsed_by(axes.parse_axis),
         metavar="AXIS",
-        help="a BVH file's up axis, such as y or z; write --src-up=-z for a sign (default: inferred)",
+        help="a BVH file's up axis, such as y, z or --src-up=-z (default: inferred)",
     )
     group.add_argument(
         "--allow-outside",
@@ -102,7 +102,7 @@ def add_roles(parser: ArgumentParser) -> None:
         default=[],
         type=_role,
         metavar="ROLE=BONE",
-        help=f"correct a guessed bone role ({', '.join(ROLE_NAMES)}); repeat it for each foot or hand",
+        help=f"correct a guessed bone role ({', '.join(ROLE_NAMES)}); repeat for more bones",
     )
 
 

@@ -99,7 +99,7 @@ def _run(command: str, words: list[str]) -> int:
         console.write(f"error: {problem}", sys.stderr)
     verdict = "error" if outcome.errors else outcome.verdict
     if json_path:
-        head = {"schema": json_report.SCHEMA, "verdict": verdict, "clips": []}
+        head: dict[str, object] = {"schema": json_report.SCHEMA, "verdict": verdict, "clips": []}
         errors = [vars(problem) for problem in outcome.errors]
         text = json_report.dumps({**head, **outcome.fields, "errors": errors})
         if json_path == "-":

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import files
 from ..motion import axes, quat
-from ..motion.arrays import Floats
+from ..motion.arrays import Floats, length
 from ..motion.clip import Clip, KeyFault, Source
 from ..motion.skeleton import Skeleton, unique_names
 from . import bvh_guess, bvh_syntax
@@ -45,9 +45,8 @@ def read(path: files.PathLike, options: ReadOptions = ReadOptions()) -> Clip:
         tuple(joint.channels for joint in bvh.joints),
         tuple(tuple(joint.end_sites) for joint in bvh.joints),
     )
-    source = Source(
-        os.fspath(path), "bvh", unit_m, up, tuple(guesses), bvh.warnings, faults, layout
-    )
+    warnings = bvh.warnings + _collapse_warning(clip)
+    source = Source(os.fspath(path), "bvh", unit_m, up, tuple(guesses), warnings, faults, layout)
     return replace(axes.from_file(up, unit_m).clip(clip), source=source)
 
 
@@ -83,6 +82,17 @@ def _in_file_space(bvh: Bvh, name: str) -> tuple[Clip, tuple[KeyFault, ...]]:
         scales=vectors["scale"],
     )
     return moving, faults
+
+
+def _collapse_warning(clip: Clip) -> tuple[str, ...]:
+    """A few programs mean position channels as additions to the offset, and write zeros."""
+    rest, posed = length(clip.skeleton.translations[1:]), length(clip.translations[0, 1:])
+    if posed.sum() >= 0.5 * rest.sum():
+        return ()
+    return (
+        "position channels near zero replace the joints' offsets, so the figure collapses, as it"
+        " does in Blender; export it again with positions on the root only",
+    )
 
 
 def _finite(rows: Floats, bones: list[str], times: Floats) -> tuple[Floats, tuple[KeyFault, ...]]:

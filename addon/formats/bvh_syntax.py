@@ -171,7 +171,7 @@ def _rows(text: str, first_line: int, frames: int, width: int) -> Floats:
         cause = f"the header promises {frames:,} frames, but " if frames else ""
         raise MotionwrightError(f"{cause}there are no frames")
     try:
-        rows = np.loadtxt(lines, ndmin=2, comments=None)
+        rows: Floats = np.loadtxt(lines, ndmin=2, comments=None)
     except ValueError:
         rows = np.zeros((0, 0))
     if rows.shape[1] != width:

@@ -36,7 +36,8 @@ def _rate(keys: Floats) -> float:
     # A few keys far apart say little about the rate, so the common ones come first for them.
     typical = float(np.median(steps))
     baked = fitted(typical) if len(keys) > 5 or typical < 0.045 else []
-    for rate in (*baked, *COMMON_RATES, *fitted(float(steps.min()))):
+    finer = [] if baked and steps.min() * baked[0] > 0.9 else fitted(float(steps.min()))[:1]
+    for rate in (*baked, *(rate for rate in COMMON_RATES if rate <= 60), *finer):
         frames = elapsed * rate
         if np.all(np.abs(frames - np.round(frames)) < _ON_FRAME) and steps.min() * rate > 0.5:
             return float(rate)

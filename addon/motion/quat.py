@@ -154,7 +154,7 @@ def from_euler(radians: Floats, order: str) -> Floats:
 
     Blender names the same rotation the other way round, "YXZ", and lists its angles as x, y, z.
     """
-    result = None
+    result: Floats | None = None
     for column, axis in enumerate(order):
         half = radians[..., column] / 2
         turn = np.zeros((*half.shape, 4))
