@@ -39,7 +39,7 @@ class Problem:
     pose_centres: Floats
     """(F, 3)"""
     anchor: Floats | None = None
-    """(V, L) weights of the first L bones, to be kept where the animation gives no reason not to."""
+    """(V, L) weights of the first L bones, to keep where the animation gives no reason not to."""
 
     @property
     def frame_count(self) -> int:

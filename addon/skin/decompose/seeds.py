@@ -28,7 +28,7 @@ def add_bones(
         chosen.append(best)
         # What this bone mends, another cannot mend again.
         gains = np.maximum(gains - 2.0 * gains[:, best, None], 0.0)
-        share = (shares[:, best] * patches[:, best])[:, None]
+        share = (np.maximum(shares[:, best], 0.6) * patches[:, best])[:, None]
         weights = np.concatenate([weights * (1.0 - share), share], axis=1)
     return np.concatenate([motion, trials[chosen]]), weights
 

@@ -185,7 +185,9 @@ def _grow(
         done = max(state.added / wanted, goal_pct / state.error_pct)
         progress(done, f"Placing bones: {state.added}, error {state.error_pct:.3f}%")
         motion, weights = add_bones(problem, state.motion, state.weights, count, random)
-        grown = _State(motion, weights, state.locked, state.error)
+        weights = limit_influences(weights, settings.influences)
+        motion, error = update_motion(problem, motion, weights, state.locked, sweeps=2)
+        grown = _State(motion, weights, state.locked, min(error, state.error))
         grown = _without_idle_bones(_refine(problem, grown, settings, _GROWTH_ITERATIONS))
         setbacks += grown.added <= state.added
         state = grown
