@@ -37,7 +37,7 @@ class Contacts:
     ground_m: float
     """The height on which the feet do stand: `floor_m`, give or take, in a sound clip."""
     terrain_m: Floats
-    """(F,) the ground's height as the character travels, over stairs or a capture's tilted floor."""
+    """(F,) the ground's height along the way: over stairs, or a capture's tilted floor."""
     belt: Floats
     """(3,) m/s: how the ground moves under an in-place cycle. Zero for any other clip."""
     planted: Bools
@@ -160,7 +160,8 @@ def _terrain(clip: Clip, roles: Roles, lowest: Floats, ground_m: float, scale: f
         return flat
     ends = [end for start, stop in rests for end in (start, stop - 1)]
     levels = np.repeat([np.median(lowest[start:stop]) for start, stop in rests], 2)
-    return np.interp(np.arange(len(clip)), ends, levels)
+    terrain: Floats = np.interp(np.arange(len(clip)), ends, levels)
+    return terrain
 
 
 def _lifts(heights: Floats, scale: float) -> Floats:
@@ -173,7 +174,7 @@ def _lifts(heights: Floats, scale: float) -> Floats:
 
 
 def _stillest(velocities: Floats, touching: Bools) -> Floats:
-    """(N, 3) the least velocity on the line from a foot's slowest point to any other that touches."""
+    """(N, 3) the least velocity between a foot's slowest point and any other that touches."""
     rows = np.arange(len(velocities))
     slowest = velocities[rows, np.where(touching, length(velocities), np.inf).argmin(axis=1)]
     spans = np.where(touching[..., None], velocities - slowest[:, None], 0.0)

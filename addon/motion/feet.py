@@ -41,7 +41,7 @@ def foot_points(clip: Clip, leg: Limb) -> Floats:
 
 
 def _tip(clip: Clip, joint: int) -> Floats:
-    point = clip.skeleton.tips[joint]
+    point: Floats = clip.skeleton.tips[joint]
     for link in (joint, *clip.skeleton.ancestors(joint)):
         turned = quat.rotate(clip.rotations[:, link], clip.scales[:, link] * point)
         point = clip.translations[:, link] + turned

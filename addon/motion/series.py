@@ -13,8 +13,9 @@ def box(values: Floats, width: int) -> Floats:
     sums = np.concatenate([np.zeros_like(values[:1]), np.cumsum(values, axis=0)])
     starts = np.maximum(np.arange(count) - width // 2, 0)
     stops = np.minimum(np.arange(count) + (width + 1) // 2, count)
-    mean: Floats = sums[stops] - sums[starts]
-    return mean / (stops - starts).reshape(-1, *[1] * (values.ndim - 1))
+    counts = (stops - starts).reshape(-1, *[1] * (values.ndim - 1))
+    mean: Floats = (sums[stops] - sums[starts]) / counts
+    return mean
 
 
 def without_short(mask: Bools, shortest: int) -> Bools:

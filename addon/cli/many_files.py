@@ -1,0 +1,41 @@
+"""The flags of the commands that run over many files."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..jobs.pool import DEFAULT_TIMEOUT_S, PoolOptions
+from .arguments import non_negative, positive_count
+
+
+def add_paths(parser: ArgumentParser) -> None:
+    """`PATH...`, for `jobs.inputs.expand(args.paths)`."""
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="glTF, GLB, BVH, FBX, .blend or USD files, folders of them, or globs",
+    )
+
+
+def add_pool(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("many files")
+    group.add_argument(
+        "--jobs",
+        type=positive_count,
+        metavar="N",
+        help="how many files at once (default: one for each core)",
+    )
+    group.add_argument(
+        "--timeout-s",
+        "--timeout",
+        type=non_negative,
+        default=DEFAULT_TIMEOUT_S,
+        metavar="SECONDS",
+        help="give up on a file after this long; 0 never does (default: %(default)g)",
+    )
+    group.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler"
+    )
+
+
+def pool_options(args: Namespace) -> PoolOptions:
+    return PoolOptions(args.jobs, args.timeout_s or None, args.scheduler)
