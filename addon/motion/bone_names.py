@@ -32,36 +32,11 @@ _PART_OF = {
     for word, part in zip(row.split(), _PARTS, strict=True)
 }
 _SIDES: dict[str, Side] = {"left": "left", "l": "left", "right": "right", "r": "right"}
-_FILLERS = frozenset(
-    [
-        "mixamorig",
-        "def",
-        "org",
-        "bip",
-        "j",
-        "c",
-        "cc",
-        "b",
-        "bn",
-        "bone",
-        "jnt",
-        "joint",
-        "jt",
-        "bind",
-        "sk",
-        "skel",
-        "skeleton",
-        "character",
-        "valve",
-        "biped",
-        "bend",
-        "twist",
-        "roll",
-    ]
+_FILLER = re.compile(
+    "mixamorig|def|org|bip|j|c|cc|b|bn|bone|jnt|joint|jt|bind|sk|skel|skeleton|character|valve"
+    r"|biped|bend|twist|roll|\d+"
 )
-_CONTROLS = frozenset(
-    ["ik", "fk", "ctrl", "ctl", "control", "pole", "target", "mch", "tweak", "vis"]
-)
+_CONTROLS = {"ik", "fk", "ctrl", "ctl", "control", "pole", "target", "mch", "tweak", "vis"}
 # Acclaim joins side and part in lower case: "lfemur", "rhand".
 _SIDED_WORD = re.compile(
     r"(left|right)(\w+)|([lr])(hip\w*|femur|tibia|foot|toes?|clavicle|humerus|radius|wrist|hand"
@@ -92,7 +67,7 @@ def parse(name: str) -> BoneName:
         if match := _SIDED_WORD.fullmatch(word):
             side, words[at] = _SIDES[match[1] or match[3]], match[2] or match[4]
             break
-    plain = [word for word in words if word not in _FILLERS and not word.isdecimal()]
+    plain = [word for word in words if not _FILLER.fullmatch(word)]
     endings = ("".join(plain[start:]) for start in range(len(plain)))
     part = next((_PART_OF[ending] for ending in endings if ending in _PART_OF), None)
     if part == "knee" and plain[-1] == "leg" and len(plain) > 1 and plain[-2] in ("up", "upper"):

@@ -131,7 +131,8 @@ def _chain(body: Anatomy, sides: Sequence[Side], end: int, ends: list[int]) -> t
 
 def _limb(body: Anatomy, sides: Sequence[Side], chain: tuple[int, ...], toe: int | None) -> Limb:
     end = chain[-1]
-    return Limb(sides[end], chain, end, *_hinge(body, chain), toe)
+    upper, lower = _hinge(body, chain)
+    return Limb(sides[end], chain, end, upper, lower, toe)
 
 
 def _hinge(body: Anatomy, chain: tuple[int, ...]) -> tuple[int, int] | tuple[None, None]:

@@ -1,0 +1,114 @@
+"""What changes between a clip's last key and its first."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..motion import kinematics, quat
+from ..motion.arrays import Floats, length
+from ..motion.clip import Clip
+
+_ROUNDING = 0.01  # a smaller step is not motion
+
+
+@dataclass(frozen=True, eq=False)
+class Gaps:
+    pose_deg: Floats
+    """(J,) local rotation."""
+    drift_cm: float
+    """The pelvis, in world space."""
+    translation_cm: Floats
+    """(J,) local translation at world scale; zero for the pelvis and the joints above it."""
+    scale_pct: Floats
+    """(J,) of each joint's largest scale in the clip."""
+    shape: Floats
+    """(S,) shape-key weights."""
+
+
+class Seam:
+    """A clip's steps from key to key, and the step from its last key back to its first.
+
+    Steps are vectors, one for each of N channels: rotations, the pelvis, translations, scales and
+    shape keys. Their units (degrees, centimetres, per cent) are about equally visible.
+    """
+
+    def __init__(self, clip: Clip, pelvis: int) -> None:
+        skeleton = clip.skeleton
+        self._joints = len(skeleton)
+        world = kinematics.world_matrices(clip.take(slice(1)))[0, :, :3, :3]
+        stretch = np.append(length(np.swapaxes(world, -1, -2)).max(axis=-1), 1.0)[skeleton.parents]
+        stretch[[pelvis, *skeleton.ancestors(pelvis)]] = 0
+        size = np.maximum(np.abs(clip.scales).max(axis=0), 1e-12)
+        values = 100 * np.concatenate(
+            [
+                kinematics.world_positions(clip)[:, pelvis, None],
+                clip.translations * stretch[:, None],
+                clip.scales / size,
+                clip.shape_weights[..., None] * [1, 0, 0],
+            ],
+            axis=1,
+        )
+        turns = turn_deg(clip.rotations, np.roll(clip.rotations, -1, axis=0))
+        steps = np.concatenate([turns, np.roll(values, -1, axis=0) - values], axis=1)
+        self._wrap: Floats = steps[-1]
+        # Keys may be unevenly spaced, so each step is scaled to one frame.
+        self._steps: Floats = steps[:-1] / (np.diff(clip.times) * clip.fps)[:, None, None]
+
+    def gaps(self) -> Gaps:
+        """Last key against first, as an engine has it."""
+        return self._split(self._wrap)
+
+    def open_gaps(self) -> Gaps:
+        """What is left of the gaps if the wrap is one more frame of the motion.
+
+        That is the wrap's distance from the steps on either side of it, less the most by which
+        a step inside the clip differs from its own two neighbours.
+        """
+        if not len(self._steps):
+            return self.gaps()
+        miss = _off_segment(self._wrap, self._steps[-1], self._steps[0])
+        inside = length(_off_segment(self._steps[1:-1], self._steps[:-2], self._steps[2:]))
+        allowed = inside.max(axis=0, initial=0) / np.maximum(length(miss), 1e-12)
+        return self._split(miss * np.maximum(1 - allowed, 0)[:, None])
+
+    def wrap_frames(self) -> float:
+        """The size of the wrap in frames of the motion beside it: 0 if closed, about 1 if open."""
+        if not len(self._steps):
+            return 0.0
+        motion = float(np.linalg.norm(self._steps[0]) + np.linalg.norm(self._steps[-1])) / 2
+        return float(np.linalg.norm(self._wrap)) / max(motion, _ROUNDING)
+
+    def wrap_continues(self) -> bool:
+        """Whether the wrap goes the way that the motion on either side of it goes."""
+        if len(self._steps) < 3:
+            return False
+        expected = (self._steps[0] + self._steps[-1]) / 2
+        surprise = self._steps[1:-1] - (self._steps[:-2] + self._steps[2:]) / 2
+        # Smooth channels predict best, so they count most.
+        noise = (
+            np.sqrt((surprise**2).sum(axis=-1).mean(axis=0)) + 0.1 * length(expected) + _ROUNDING
+        )
+        expected, wrap = expected / noise[:, None], self._wrap / noise[:, None]
+        motion = float((expected**2).sum())
+        return motion > 1 and 0.3 < float((wrap * expected).sum()) / motion < 1.5
+
+    def _split(self, vectors: Floats) -> Gaps:
+        joints, sizes = self._joints, length(vectors)
+        pose, drift, translation, _, shape = np.split(sizes, np.cumsum([joints, 1, joints, joints]))
+        scale = np.abs(vectors[2 * joints + 1 : 3 * joints + 1]).max(axis=-1)
+        return Gaps(pose, float(drift[0]), translation, scale, shape / 100)
+
+
+def turn_deg(start: Floats, end: Floats) -> Floats:
+    """The rotation from `start` to `end` as (..., 3) in degrees, in the bone's own space."""
+    result: Floats = np.degrees(quat.to_rotvec(quat.mul(quat.conj(start), end)))
+    return result
+
+
+def _off_segment(points: Floats, a: Floats, b: Floats) -> Floats:
+    """The shortest vector from the segment between `a` and `b` to `points`, all (..., 3)."""
+    along = b - a
+    fraction = np.clip(
+        quat.dot(points - a, along) / np.maximum(quat.dot(along, along), 1e-18), 0, 1
+    )
+    return points - a - fraction[..., None] * along

@@ -1,0 +1,93 @@
+"""Root motion: how far one cycle travels and turns, and the clip without that."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from . import kinematics, quat
+from .arrays import Floats, length
+from .clip import Clip
+from .roles import Roles
+
+_UP = np.array([0.0, 0.0, 1.0])
+
+
+@dataclass(frozen=True, eq=False)
+class Travel:
+    """The step from the start of one cycle to the start of the next, in world space."""
+
+    carrier: int
+    """The joint from which an engine extracts it: the root bone, or the pelvis without one."""
+    start: Floats
+    """(3,) where the carrier starts."""
+    offset: Floats
+    """(3,) in metres. It is level if the pelvis carries it: only a root bone can climb."""
+    turn: float
+    """About the vertical, in radians, positive to the left."""
+
+    @property
+    def distance_m(self) -> float:
+        return float(length(self.offset))
+
+    def matrices(self, fractions: Floats) -> Floats:
+        """(N, 4, 4) for these fractions of a cycle, at an even pace along an arc."""
+        half = self.turn / 2
+        # The chord of a part of an arc is shorter than the whole's, and points behind it.
+        whole = np.sinc(half / np.pi)
+        bends = abs(whole) > 0.2  # an almost full circle has no telling chord
+        share = fractions * np.sinc(fractions * half / np.pi) / whole if bends else fractions
+        behind = quat.about(_UP, (fractions - 1) * half * bends)
+        moved = quat.rotate(behind, self.offset) * share[:, None]
+        moved[:, 2] = fractions * self.offset[2]
+        turns = quat.about(_UP, fractions * self.turn)
+        origins = self.start + moved - quat.rotate(turns, self.start)
+        return kinematics.compose(origins, turns, np.ones(3))
+
+
+def cycle(clip: Clip, roles: Roles) -> Travel:
+    """The travel from a clip's first key to its last."""
+    carrier = _carrier(clip, roles)
+    positions, rotations, _ = kinematics.decompose(_world(clip, carrier))
+    offset = positions[-1] - positions[0]
+    if carrier == roles.pelvis:
+        offset[2] = 0
+    headings = np.unwrap(quat.twist(quat.mul(rotations, quat.conj(rotations[0]))))
+    return Travel(carrier, positions[0], offset, float(headings[-1]))
+
+
+def remove(clip: Clip, travel: Travel) -> Clip:
+    """The clip on the spot. The carrier keeps its sway, and the joints above it stand still."""
+    fractions = (clip.times - clip.times[0]) / (clip.duration or 1.0)
+    world = np.linalg.inv(travel.matrices(fractions)) @ _world(clip, travel.carrier)
+    above = clip.skeleton.ancestors(travel.carrier)
+    if above:
+        world = np.linalg.pinv(_world(clip.take(slice(1)), above[0])) @ world
+    translations, rotations, scales = (
+        part.copy() for part in (clip.translations, clip.rotations, clip.scales)
+    )
+    for part, new in zip(
+        (translations, rotations, scales), kinematics.decompose(world), strict=True
+    ):
+        part[:, above] = part[0, above]
+        part[:, travel.carrier] = new
+    return replace(clip, translations=translations, rotations=rotations, scales=scales)
+
+
+def _carrier(clip: Clip, roles: Roles) -> int:
+    """Of the root bone and the joints above the pelvis, the lowest that goes anywhere."""
+    if roles.root == roles.pelvis:
+        return roles.pelvis
+    for joint in clip.skeleton.ancestors(roles.pelvis):
+        moves = np.abs(clip.translations[-1, joint] - clip.translations[0, joint]).max() > 1e-5
+        if moves or quat.angle(clip.rotations[0, joint], clip.rotations[-1, joint]) > 1e-4:
+            return joint if roles.root is None else max(joint, roles.root)
+    return roles.pelvis if roles.root is None else roles.root
+
+
+def _world(clip: Clip, joint: int) -> Floats:
+    """(F, 4, 4) of one joint."""
+    line = [*clip.skeleton.ancestors(joint)[::-1], joint]
+    local = kinematics.compose(
+        clip.translations[:, line], clip.rotations[:, line], clip.scales[:, line]
+    )
+    return kinematics.accumulate(np.arange(len(line)) - 1, local)[:, -1]
