@@ -58,6 +58,11 @@ class Document:
             self._buffers[index] = data
         return self._buffers[index]
 
+    def has_data(self, index: int) -> bool:
+        """False for a buffer that only stands in for compressed data."""
+        binary = any(kind == BIN_CHUNK for kind, _ in self.chunks)
+        return self.item("buffers", index).get("uri") is not None or (index == 0 and binary)
+
     def accessor(self, index: int) -> Floats:
         """(count, width), with normalized integers scaled and sparse values put in."""
         entry = self.item("accessors", index)
@@ -84,7 +89,7 @@ class Document:
 
     def resolve(self, uri: str) -> Path:
         """The local file that a URI names. Never a URL, and by default nothing outside."""
-        if len(urlsplit(uri).scheme) > 1 or uri.replace("\\", "/").startswith("//"):
+        if is_url(uri) or is_data_uri(uri):
             raise MotionwrightError(f"{uri!r} is a URL, and nothing is fetched: store it locally")
         folder = self.path.resolve().parent
         # Some exporters leave URIs unescaped, or write Windows separators.
@@ -96,22 +101,27 @@ class Document:
             )
         return next((path for path in allowed if path.exists()), allowed[0])
 
-    def _load(self, uri: str | None, index: int) -> memoryview:
-        if uri is None:
-            binary = [data for kind, data in self.chunks if kind == BIN_CHUNK]
-            if index > 0 or not binary:
-                raise MotionwrightError(f"buffer {index} has no data")
-            return binary[0]
-        if uri[:5].lower() == "data:":
-            try:
-                return memoryview(base64.b64decode(uri.partition(",")[2] + "=="))
-            except binascii.Error:
-                raise MotionwrightError(f"buffer {index} is not valid base64") from None
-        path = self.resolve(uri)
+    def read_uri(self, uri: str) -> bytes:
+        """The content of a data URI or of a local file."""
+        if not is_data_uri(uri):
+            return files.read_bytes(self.resolve(uri))
         try:
-            return memoryview(files.read_bytes(path))
+            return base64.b64decode(uri.partition(",")[2] + "==")
+        except (binascii.Error, ValueError):
+            raise MotionwrightError("it is not valid base64") from None
+
+    def _load(self, uri: str | None, index: int) -> memoryview:
+        if not self.has_data(index):
+            raise MotionwrightError(f"buffer {index} has no data")
+        if uri is None:
+            return next(data for kind, data in self.chunks if kind == BIN_CHUNK)
+        if not is_data_uri(uri):
+            self.resolve(uri)  # its errors name the URI already
+        try:
+            return memoryview(self.read_uri(uri))
         except MotionwrightError as error:
-            raise MotionwrightError(f"its buffer {uri!r}: {error.message}") from None
+            name = index if is_data_uri(uri) else repr(uri)
+            raise MotionwrightError(f"its buffer {name}: {error.message}") from None
 
     def _view(self, index: int) -> tuple[memoryview, int]:
         """A buffer view's bytes and its stride, which is 0 when tightly packed."""
@@ -137,6 +147,16 @@ class Document:
                 f" {entry['bufferView']} holds"
             )
         return np.ndarray((count, width), dtype, data, start, (stride, dtype.itemsize))
+
+
+def is_data_uri(uri: str) -> bool:
+    return uri[:5].lower() == "data:"
+
+
+def is_url(uri: str) -> bool:
+    if is_data_uri(uri):
+        return False
+    return len(urlsplit(uri).scheme) > 1 or uri.replace("\\", "/").startswith("//")
 
 
 def element(items: list[Json], index: object, kind: str) -> Json:

@@ -1,0 +1,157 @@
+"""Clips into any supported file, with all that their source held besides."""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import files
+from ..errors import MotionwrightError
+from ..formats import bvh_read, bvh_write, gltf_patch, gltf_write
+from ..formats.options import ReadOptions
+from ..motion import compare
+from ..motion.clip import Clip
+from ..motion.skeleton import unique_names
+from ..progress import Progress, silent
+from .load import about, format_of
+
+_THROUGH_BLENDER = ("fbx", "blend", "usd")
+
+
+@dataclass(frozen=True)
+class Saved:
+    files: tuple[str, ...]
+    """The file that holds each clip, in the order of the clips."""
+    warnings: tuple[str, ...] = ()
+    """What the format could not hold."""
+
+
+def save(
+    clips: Clip | Sequence[Clip],
+    path: files.PathLike,
+    *,
+    others: bool = True,
+    options: ReadOptions = ReadOptions(),
+    unit_m: float | None = None,
+    up: str | None = None,
+    progress: Progress = silent,
+) -> Saved:
+    """Write clips in the format that the suffix of `path` names, whole or not at all.
+
+    Clips from one file take the place of their originals in a copy of it, so its meshes and,
+    with `others`, its other clips come along. A second clip from the same original is added.
+    Clips from several files or from none, or with other joints than their file's, are written on
+    bare skeletons. BVH holds one clip, so several go to `<stem>_<clip>.bvh`.
+
+    `options` are those that the clips were read with. `unit_m` and `up` are for BVH output.
+    """
+    clips = [clips] if isinstance(clips, Clip) else list(clips)
+    kind = format_of(path)
+    if not clips:
+        raise MotionwrightError("there is no clip to write", path)
+    if kind == "bvh":
+        with about(path):
+            return _bvh(clips, path, unit_m, up)
+    if unit_m is not None or up is not None:
+        raise MotionwrightError("only BVH lets the unit and the up axis be chosen", path)
+    with about(_source(clips) or path):
+        if _source(clips) and clips[0].source.format in _THROUGH_BLENDER:
+            warnings = _edit_in_blender(clips, path, others, progress)
+        elif kind == "gltf":
+            warnings = _gltf(clips, path, others, options)
+        else:
+            warnings = _through_gltf(clips, path, others, options, progress)
+    return Saved((os.fspath(path),) * len(clips), warnings)
+
+
+def _source(clips: Sequence[Clip]) -> str:
+    """The file that all the clips came from, if there is one."""
+    paths = {clip.source.path for clip in clips}
+    return paths.pop() if len(paths) == 1 else ""
+
+
+def _bvh(clips: list[Clip], path: files.PathLike, unit_m: float | None, up: str | None) -> Saved:
+    targets = [Path(path)]
+    if len(clips) > 1:
+        labels = [re.sub(r"[^\w.-]+", "_", clip.name)[:100] for clip in clips]
+        # Names that differ only in case are one file on Windows and macOS.
+        free = unique_names(label.lower() for label in labels)
+        labels = [
+            label + name[len(label.lower()) :] for label, name in zip(labels, free, strict=True)
+        ]
+        targets = [Path(path).with_stem(f"{Path(path).stem}_{label}") for label in labels]
+        sources = {Path(clip.source.path).resolve() for clip in clips}
+        for target in targets:
+            if target.resolve() in sources:
+                raise MotionwrightError("this input would be overwritten", target)
+    warnings: list[str] = []
+    with files.atomic_path(targets[0]) as staged:
+        for index, (clip, target) in enumerate(zip(clips, targets, strict=True)):
+            file = staged.with_name(target.name) if index else staged
+            if _is_unedited_bvh(clip, unit_m, up):
+                file.write_bytes(files.read_bytes(clip.source.path))
+            else:
+                text, lost = bvh_write.dumps(clip, unit_m=unit_m, up=up)
+                file.write_bytes(text.encode("utf-8", "backslashreplace"))
+                warnings += lost
+    return Saved(tuple(map(os.fspath, targets)), tuple(dict.fromkeys(warnings)))
+
+
+def _is_unedited_bvh(clip: Clip, unit_m: float | None, up: str | None) -> bool:
+    source = clip.source
+    if source.format != "bvh" or unit_m not in (None, source.unit_m) or up not in (None, source.up):
+        return False
+    try:
+        before = bvh_read.read(source.path, ReadOptions(source.unit_m, source.up))
+    except MotionwrightError:
+        return False
+    return compare.same_rest(before, clip) and compare.same_keys(before, clip)
+
+
+def _gltf(
+    clips: list[Clip], path: files.PathLike, others: bool, options: ReadOptions
+) -> tuple[str, ...]:
+    if not _source(clips) or clips[0].source.format != "gltf":
+        return gltf_write.write(path, clips)
+    try:
+        return gltf_patch.write(path, clips, others=others, options=options)
+    except gltf_patch.DoesNotFit as error:
+        return (f"{error.message}, so meshes were left out", *gltf_write.write(path, clips))
+
+
+def _through_gltf(
+    clips: list[Clip], path: files.PathLike, others: bool, options: ReadOptions, progress: Progress
+) -> tuple[str, ...]:
+    from . import child
+
+    with tempfile.TemporaryDirectory(prefix="motionwright-") as folder:
+        between = Path(folder) / "clips.glb"
+        warnings = _gltf(clips, between, others, options)
+        with files.atomic_path(path) as staged:
+            more = child.call(
+                "blender.save:convert",
+                source=str(between),
+                staged=str(staged),
+                fps=clips[0].fps,
+                active=clips[0].name,
+                progress=progress,
+            )
+    return (*warnings, *more)
+
+
+def _edit_in_blender(
+    clips: list[Clip], path: files.PathLike, others: bool, progress: Progress
+) -> tuple[str, ...]:
+    from . import child
+
+    with files.atomic_path(path) as staged:
+        warnings = child.call(
+            "blender.save:replace_clips",
+            clips=clips,
+            staged=str(staged),
+            others=others,
+            progress=progress,
+        )
+    return tuple(warnings)
