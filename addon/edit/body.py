@@ -1,0 +1,50 @@
+"""The bones that make a pose, and how much an edit has changed it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..motion import kinematics, quat
+from ..motion.arrays import length
+from ..motion.clip import Clip
+from ..motion.roles import Roles
+from ..motion.skeleton import Skeleton
+
+
+def body_joints(skeleton: Skeleton, roles: Roles) -> list[int]:
+    """The trunk and the limbs, without fingers, tails and props. Every joint if it has no limbs."""
+    limbs = [joint for limb in (*roles.legs, *roles.arms) for joint in limb.chain]
+    if not limbs:
+        bones = np.flatnonzero(skeleton.is_bone).tolist()
+        return sorted({roles.pelvis, *(bones or range(len(skeleton)))})
+    head = [] if roles.head is None else [roles.head]
+    return sorted({roles.pelvis, *roles.spine, *head, *limbs})
+
+
+@dataclass(frozen=True)
+class Change:
+    """The largest differences between a clip and its edit, and where they are."""
+
+    rotation_deg: float = 0.0
+    """Of a joint against its parent."""
+    rotation_bone: str | None = None
+    rotation_frame: int | None = None
+    position_cm: float = 0.0
+    """Of a joint in the world."""
+    position_bone: str | None = None
+    position_frame: int | None = None
+
+
+def largest_change(before: Clip, after: Clip) -> Change:
+    """Between two clips with the same keys. Frame numbers are those of `after`."""
+    if not len(after.skeleton):
+        return Change()
+    turns = np.degrees(quat.angle(before.rotations, after.rotations))
+    moves = 100 * length(kinematics.world_positions(after) - kinematics.world_positions(before))
+    found = []
+    for values in (turns, moves):
+        key, joint = np.unravel_index(np.argmax(values), values.shape)
+        worst = float(values[key, joint])
+        where = (after.skeleton.names[joint], after.frame(int(key)))
+        found.append((worst, *where) if worst > 1e-3 else (0.0, None, None))
+    return Change(*found[0], *found[1])

@@ -1,0 +1,107 @@
+"""Two-bone IK that changes a moving leg as little as it can, and never snaps the knee."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..motion import quat
+from ..motion.arrays import Floats, length, unit
+from ..motion.roles import Limb
+from . import curves
+from .curves import Domain, Wish
+
+_STRAIGHTEST = np.radians(6)
+_KNEE_EASE_S = 0.012
+_KNEE_DAMPING = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Leg:
+    """A limb's three joints over F frames, in world space."""
+
+    hip: Floats
+    """(F, 3), like `knee` and `ankle`."""
+    knee: Floats
+    ankle: Floats
+    hinge: Floats
+    """(F, 3) the axis about which the knee bends further."""
+
+    @classmethod
+    def of(cls, world: Floats, limb: Limb) -> "Leg":
+        """From world matrices (F, J, 4, 4)."""
+        hip, knee, ankle = (world[:, joint, :3, 3] for joint in (limb.upper, limb.lower, limb.end))
+        thigh = unit(knee - hip)
+        bent = np.cross(thigh, unit(ankle - knee))
+        # A straight knee has no plane of its own, so it takes the one it has when it is bent.
+        axes = _axes(world[:, limb.upper])
+        usual: Floats = unit(np.einsum("fij,fi->j", axes, bent * length(bent)[:, None]))
+        if length(bent).max() < 1e-4:
+            # Never bent: the knee goes forward, which is -Y for a figure that Blender imports.
+            usual = axes[0].T @ np.cross(thigh[0], [1e-3, 1.0, 0.0])
+        hinge: Floats = axes @ usual
+        hinge = unit(hinge - thigh * quat.dot(hinge, thigh)[:, None])
+        bent *= np.where(quat.dot(bent, hinge) < 0, -1.0, 1.0)[:, None]
+        weight = np.clip(1 - length(bent) / 0.3, 0, 1)[:, None] ** 2
+        return cls(hip, knee, ankle, unit(bent + 0.3 * weight * hinge))
+
+    @property
+    def bend(self) -> Floats:
+        """(F,) radians about the hinge: 0 when straight, below 0 when bent backward."""
+        thigh, shin = self.knee - self.hip, self.ankle - self.knee
+        sine = quat.dot(np.cross(thigh, shin), self.hinge)
+        bend: Floats = np.arctan2(sine, quat.dot(thigh, shin))
+        return bend
+
+    @property
+    def full_length(self) -> Floats:
+        """(F,)."""
+        return length(self.knee - self.hip) + length(self.ankle - self.knee)
+
+    @property
+    def reach(self) -> Floats:
+        """(F,) the farthest that the ankle can go from the hip with no risk of a snap."""
+        farthest: Floats = np.maximum(0.995 * self.full_length, length(self.ankle - self.hip))
+        return farthest
+
+
+def solve(leg: Leg, targets: Floats, domain: Domain) -> tuple[Floats, Floats]:
+    """World rotations (F, 4) of the knee, and then of the hip, that take the ankle to `targets`.
+
+    Near a straight leg the knee's angle changes without bound for a small change of reach. There
+    it is smoothed over time, and the foot gives way in height, where it shows least.
+    """
+    thigh, shin = leg.knee - leg.hip, leg.ankle - leg.knee
+    a, b, bend = length(thigh), length(shin), leg.bend
+    wanted = targets - leg.hip
+
+    now = length(thigh + shin)
+    cosine = np.cos(bend) + (length(wanted) ** 2 - now**2) / np.maximum(2 * a * b, 1e-18)
+    straightest = np.minimum(np.abs(bend), _STRAIGHTEST)
+    exact = np.arccos(np.clip(cosine, -0.99, np.maximum(np.cos(straightest), -0.99)))
+    change = np.where(bend < 0, np.minimum(-exact - bend, -bend), exact - bend)
+    leverage = np.sin((exact + np.abs(bend)) / 2) ** 4 / _KNEE_DAMPING + 1e-4
+    change = curves.fit(domain, Wish(change * (bend >= 0), leverage), ease_s=2 * _KNEE_EASE_S)
+
+    knee = quat.about(leg.hinge, change)
+    span = thigh + quat.rotate(knee, shin)
+    level = length(wanted[:, :2])
+    height = np.sqrt(np.maximum(length(span) ** 2 - level**2, 0.0)) * np.sign(wanted[:, 2])
+    upright = np.clip(4 * np.abs(unit(wanted)[:, 2]) - 2, 0, 1)
+    wanted[:, 2] += (height - wanted[:, 2]) * upright
+    return knee, quat.between(span, wanted)
+
+
+def turned(rotations: Floats, parent_world: Floats | None, turn: Floats) -> Floats:
+    """Local `rotations` (F, 4) after the world rotation `turn`, under a parent (F, 4, 4)."""
+    if parent_world is not None:
+        axis = np.einsum("fij,fi->fj", _axes(parent_world), turn[:, 1:])
+        turn = quat.normalize(np.concatenate([turn[:, :1], axis], axis=1))
+    return quat.mul(turn, rotations)
+
+
+def _axes(matrices: Floats) -> Floats:
+    """(F, 3, 3) that take an axis of rotation from local space to the world, mirrors included."""
+    linear = matrices[:, :3, :3]
+    columns = np.swapaxes(unit(np.swapaxes(linear, 1, 2)), 1, 2)
+    axes: Floats = columns * np.where(np.linalg.det(linear) < 0, -1.0, 1.0)[:, None, None]
+    return axes

@@ -1,0 +1,171 @@
+"""From a clip that fails the loop gate, or a long take, to a loop that passes it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..checks.findings import Finding
+from ..checks.loop import LoopSettings, check_loop
+from ..errors import MotionwrightError
+from ..motion import kinematics, quat
+from ..motion.clip import Clip
+from ..motion.contacts import find_contacts, slid_m
+from ..motion.roles import Roles, find_roles
+from ..progress import Progress, part, silent
+from . import attempts, cycles, plant, seam
+from .body import Change, body_joints, largest_change
+from .cycles import Search
+from .draft import Draft, prepare
+from .loop_options import LoopFixOptions
+from .offsets import Fade
+
+
+class NoCycle(MotionwrightError):
+    """A clip that no small change can make loop, such as a fall. `force` closes it anyway."""
+
+
+@dataclass(frozen=True, eq=False)
+class LoopFix:
+    clip: Clip
+    """The loop. It is the very clip that was given if that needed nothing."""
+    unfixed: Clip
+    """The same keys along the same path with the seam left as it was, to compare with."""
+    frames: tuple[int, int]
+    """The first and last frame of the source that were used."""
+    before: tuple[Finding, ...]
+    """The gate on those frames."""
+    after: tuple[Finding, ...]
+    steps: tuple[str, ...] = ()
+    """What was done, for people. Empty if nothing was."""
+    fade: Fade | None = None
+    change: Change = Change()
+    skate_cm: tuple[float, float] | None = None
+    """How far planted feet slide in one cycle, before and after. None without feet."""
+    search: Search | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def passes(self) -> bool:
+        return _passes(self.after)
+
+
+def fix_loop(
+    clip: Clip,
+    options: LoopFixOptions = LoopFixOptions(),
+    settings: LoopSettings = LoopSettings(),
+    roles: Roles | None = None,
+    progress: Progress = silent,
+) -> LoopFix:
+    """The least change that makes `clip` pass the gate with `settings`. Raises `NoCycle`.
+
+    Travel stays if `settings.root_motion` is set, and is taken out if it is not.
+    """
+    if options.in_place and settings.root_motion:
+        raise MotionwrightError("a loop cannot both stay in place and keep its root motion")
+    roles = roles or find_roles(clip.skeleton)
+    piece, search = _choose(clip, roles, options, settings, part(progress, 0.0, 0.6))
+    frames = (piece.frame(0), piece.frame(-1))
+    is_cut = piece is not clip
+    steps = [f"cut frames {frames[0]} to {frames[1]}"] if is_cut else []
+    start_s = 0.0 if clip.source.format == "gltf" else float(clip.times[0])
+    if is_cut:
+        piece = piece.starting_at(start_s)
+    before = tuple(check_loop(piece, settings, roles))
+    is_sound = _passes(before) and not is_cut
+    if len(piece) < 2 or (is_sound and (len(piece) < 4 or not options.lock_feet)):
+        slid_cm = 100 * slid_m(piece, find_contacts(piece, roles))
+        skate = (slid_cm, slid_cm) if roles.legs else None
+        return LoopFix(piece, piece, frames, before, before, tuple(steps), skate_cm=skate)
+    if piece.times[0] != start_s:
+        steps.append("removed the lead-in")
+        piece = piece.starting_at(start_s)
+
+    # A turn that already chains cleanly was meant.
+    if not is_cut and _chains(piece, roles, settings):
+        options = replace(options, straight_deg=0.0)
+    first = prepare(piece, roles, settings, options, is_cut=is_cut)
+    _require_cycle(first, options)
+    best = attempts.best(first, options, part(progress, 0.6, 1.0), is_cut=is_cut)
+    unfixed = first.finish(first.clip)
+    steps += best.draft.steps
+    if fade := best.fade:
+        where = "on each side" if fade.head_s else "before it"
+        steps.append(f"closed the seam over {fade.tail_s:.2f} s {where}")
+    warnings = []
+    if options.lock_feet:
+        warnings += plant.obstacles(first.contacts, clip.skeleton)
+        if best.slid_m < first.source_slid_m - 1e-6:
+            steps.append("locked the planted feet")
+    if search and search.cycles[0].score > cycles.GOOD_SCORE:
+        warnings.append("even the best cycle repeats only roughly, so watch the result")
+    return LoopFix(
+        best.clip if steps else clip,
+        unfixed,
+        frames,
+        before,
+        best.findings,
+        tuple(steps),
+        best.fade,
+        largest_change(unfixed, best.clip),
+        (100 * first.source_slid_m, 100 * best.slid_m) if roles.legs else None,
+        search,
+        tuple(warnings),
+    )
+
+
+def _choose(
+    clip: Clip, roles: Roles, options: LoopFixOptions, settings: LoopSettings, progress: Progress
+) -> tuple[Clip, Search | None]:
+    piece = cut(clip, *options.frames) if options.frames else clip
+    if not options.find:
+        return piece, None
+    # A loop of the right length is its own best cycle.
+    fits = options.min_s <= piece.duration <= options.max_s
+    if fits and _passes(tuple(check_loop(piece, settings, roles))) and _is_closed(piece, roles):
+        return piece, None
+    search = cycles.find_cycles(piece, roles, options.min_s, options.max_s, progress=progress)
+    if not search.cycles or (search.cycles[0].score > cycles.WORST_SCORE and not options.force):
+        raise NoCycle(
+            f"nothing in {clip.name!r} repeats within {options.min_s:g} to {options.max_s:g} s"
+        )
+    return cut(piece, search.cycles[0].first, search.cycles[0].last), search
+
+
+def cut(clip: Clip, first: int, last: int) -> Clip:
+    """The keys from one frame number to another, both included."""
+    if not clip.frame(0) <= first < last <= clip.frame(-1):
+        raise MotionwrightError(
+            f"frames {first} to {last} are not a range within {clip.name!r}, which runs from"
+            f" {clip.frame(0)} to {clip.frame(-1)}"
+        )
+    start, stop = (int(np.argmin(np.abs(clip.times * clip.fps - at))) for at in (first, last))
+    return clip if stop - start + 1 == len(clip) else clip.take(slice(start, stop + 1))
+
+
+def _passes(findings: tuple[Finding, ...]) -> bool:
+    return not attempts.failures(findings)
+
+
+def _is_closed(clip: Clip, roles: Roles) -> bool:
+    """Whether every joint but those that travel ends as it starts, as only an author makes them."""
+    gaps = quat.angle(clip.rotations[0], clip.rotations[-1])
+    gaps[[roles.pelvis, *clip.skeleton.ancestors(roles.pelvis)]] = 0
+    return bool(gaps.max() < np.radians(0.5))
+
+
+def _chains(clip: Clip, roles: Roles, settings: LoopSettings) -> bool:
+    return settings.root_motion and _is_closed(clip, roles)
+
+
+def _require_cycle(draft: Draft, options: LoopFixOptions) -> None:
+    skeleton = draft.clip.skeleton
+    joints = body_joints(skeleton, draft.roles)
+    local = seam.mend_stray_ends(draft.clip, Fade(1.0, 1.0)).rotations[[0, -1]]
+    # In a fall no single joint need bend far, but the bends add up.
+    world = kinematics.world_rotations(skeleton.parents, local)
+    gaps = np.degrees(np.maximum(quat.angle(*local), quat.angle(*world)))[joints]
+    if gaps.max() > options.max_gap_deg and not options.force:
+        raise NoCycle(
+            f"{draft.clip.name!r} is no cycle: {skeleton.names[joints[int(gaps.argmax())]]} ends"
+            f" {gaps.max():.0f}° from where it starts (limit {options.max_gap_deg:g}°)"
+        )

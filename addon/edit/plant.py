@@ -1,0 +1,165 @@
+"""Keeping feet where they were planted through an edit, and taking out their skate.
+
+Each foot gets a smooth correction that undoes the edit's sliding while the foot is down and
+relaxes while it swings. Two-bone IK then bends the leg to suit.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..motion import feet, kinematics, quat
+from ..motion.arrays import Floats, length
+from ..motion.clip import Clip
+from ..motion.contacts import Contacts
+from ..motion.roles import Limb
+from ..motion.skeleton import Skeleton
+from . import curves, ik, offsets, paths
+from .curves import Domain, Values, Wish
+from .offsets import Fade
+
+LOCKING_PASSES = 3
+"""Each pass takes out what the reach of the legs and the roll of the feet left of the last."""
+
+_GRIP_S2 = 400.0  # the weight of a planted foot's speed, beside 1 for its distance from the edit
+_SWING_S2 = 0.004
+_PRESS = 2000.0
+# For an adult:
+_GIVE_M = 0.002
+_HEEL_LIFT_M = 0.006  # by which an outstretched foot may rise before the hips sink for it
+_SINK_M = 0.01
+_SINK_TO_LOCK_M = 0.06
+
+
+@dataclass(frozen=True, eq=False)
+class Footing:
+    """How the feet stood before an edit."""
+
+    source: Clip
+    """With the same keys as the edit, and in place if the edit is."""
+    contacts: Contacts
+    pelvis: int
+    domain: Domain
+    fade: Fade | None = None
+    """How a loop's seam was closed."""
+    turns: Floats | float = 0.0
+    """(F,) radians of heading that were taken out of `source` and the edit to put them in place."""
+
+
+def can_bend(leg: Limb) -> bool:
+    return leg.upper is not None and leg.lower is not None
+
+
+def obstacles(contacts: Contacts, skeleton: Skeleton) -> list[str]:
+    """Why some or all feet cannot be locked."""
+    if not contacts.legs:
+        return ["no feet were found to lock; a foot role names them"]
+    if not contacts.planted.any():
+        return ["no foot is ever planted, so there is nothing to lock"]
+    stiff = [skeleton.names[leg.end] for leg in contacts.legs if not can_bend(leg)]
+    return [f"{name} cannot be locked: it has no hip and knee above it" for name in stiff]
+
+
+def plant(edited: Clip, footing: Footing, slide: Floats | None = None, hold: float = 1.0) -> Clip:
+    """`edited` with its feet moving as they did in the source, less `slide` (F, L, 3) in m/s.
+
+    `hold` is the share of the correction over the floor that is made. Heights are always kept.
+    """
+    legs = {index: leg for index, leg in enumerate(footing.contacts.legs) if can_bend(leg)}
+    if not legs or len(edited) < 4:
+        return edited
+    world = kinematics.world_matrices(edited)
+    goals = {}
+    for index in legs:
+        unwanted = 0.0 if slide is None else paths.on_floor(slide[1:, index])
+        goals[index] = _goal(edited, world, footing, index, unwanted, hold)
+
+    ankles = {index: ankle for index, (ankle, _) in goals.items()}
+    crouch = _crouch(world, footing, ankles, _SINK_M if slide is None else _SINK_TO_LOCK_M)
+    if crouch.any():
+        lowered = replace(paths.Path.fixed(len(edited)), rises=-crouch)
+        edited = paths.move(edited, {footing.pelvis: lowered})
+        world = kinematics.world_matrices(edited)
+
+    rotations = edited.rotations.copy()
+    for index, leg in legs.items():
+        ankle, foot_turn = goals[index]
+        knee, hip = ik.solve(ik.Leg.of(world, leg), ankle, footing.domain)
+        foot = quat.mul(quat.conj(quat.mul(hip, knee)), foot_turn)
+        for joint, turn in ((leg.upper, hip), (leg.lower, knee), (leg.end, foot)):
+            parent = int(edited.skeleton.parents[joint])
+            bent = ik.turned(rotations[:, joint], None if parent < 0 else world[:, parent], turn)
+            moved = footing.domain.free & (quat.angle(turn).max() > 1e-6)
+            rotations[moved, joint] = bent[moved]
+    return replace(edited, rotations=rotations)
+
+
+def _goal(
+    edited: Clip, world: Floats, footing: Footing, index: int, slide: Values | float, hold: float
+) -> tuple[Floats, Floats]:
+    """Where one ankle should be (F, 3), and the world rotation (F, 4) that its foot needs."""
+    leg, domain = footing.contacts.legs[index], footing.domain
+    planted = footing.contacts.planted[:, index]
+    grip = np.where(planted[1:] & planted[:-1], _GRIP_S2, _SWING_S2)
+    press = np.where(planted, _PRESS, 1.0)
+    steps = np.diff(edited.times)
+    level = replace(domain, turn=0.0)
+
+    now, was = (paths.world_rotation(clip, leg.end) for clip in (edited, footing.source))
+    closed = _closed(was[:, None], offsets.TURNS, footing, index)[:, 0]
+    tilt = paths.on_floor(offsets.TURNS.minus(closed, now))
+    tilt = curves.fit(level, Wish(tilt * planted, press), ease_s=0.06)
+    spin = np.diff(offsets.TURNS.minus(was, now)[:, 2]) / steps
+    yaw = curves.fit(level, Wish(), Wish(hold * spin * (grip > _SWING_S2), np.minimum(grip, 10.0)))
+    turn = quat.from_rotvec(np.stack([tilt.real, tilt.imag, yaw], axis=1))
+
+    ankle = world[:, leg.end, :3, 3]
+    sole_was = feet.foot_points(footing.source, leg)
+    sole = feet.foot_points(edited, leg) - ankle[:, None]
+    sole = quat.rotate(turn[:, None], sole) + ankle[:, None]
+
+    facing = np.exp(1j * np.broadcast_to(footing.turns, len(edited)))
+    apart = np.diff(paths.on_floor(sole_was - sole) * facing[:, None], axis=0)
+    pivot = np.argmin(sole_was[1:, :, 2] + sole_was[:-1, :, 2], axis=1)
+    drift = apart[np.arange(len(pivot)), pivot] / steps - slide
+    # A contact settles where the leg is most stretched, since there it has the least to give.
+    limb = ik.Leg.of(world, leg)
+    slack = 1 - length(limb.ankle - limb.hip) / np.maximum(limb.full_length, 1e-12)
+    stiffness = 1 + 3 * planted * np.clip(1 - slack / 0.05, 0, 1)
+    shift = curves.fit(domain, Wish(0j, stiffness), Wish(drift * (grip > _SWING_S2), grip))
+    shift *= hold / facing
+
+    lowest = sole[..., 2].min(axis=1)
+    height = _closed(sole_was[..., 2].min(axis=1)[:, None, None], offsets.VECTORS, footing, index)
+    wanted = height[:, 0, 0]
+    lift = curves.fit(level, Wish((wanted - lowest) * planted, press), ease_s=0.06)
+    # A swinging foot may come no nearer to the floor than it did, once it is within a hand's width.
+    lifted = np.maximum(footing.contacts.heights[:, index] - 0.02 * footing.contacts.scale, 0)
+    dip = wanted - lifted - _GIVE_M * footing.contacts.scale - lowest - lift
+    lift += curves.cover(level, dip * ~planted, ease_s=0.04)
+    return ankle + np.stack([shift.real, shift.imag, lift], axis=1), turn
+
+
+def _closed(values: Floats, space: offsets.Space, footing: Footing, index: int) -> Floats:
+    """A foot's channel with its ends joined. If only one end is planted, the other gives way."""
+    if footing.fade is None:
+        return values
+    fade, times = footing.fade, footing.domain.times
+    first, last = footing.contacts.planted[[0, -1], index]
+    share = float(last) if first != last and fade.head_s and fade.tail_s else None
+    closed = offsets.close_pose(values, times, space, fade, share)
+    return offsets.close_velocity(closed, times, space, fade, tolerance=2.0)
+
+
+def _crouch(world: Floats, footing: Footing, ankles: dict[int, Floats], most_m: float) -> Floats:
+    """(F,) metres by which the hips must sink for every planted foot to be within reach."""
+    contacts, needs = footing.contacts, []
+    for index, ankle in ankles.items():
+        leg = ik.Leg.of(world, contacts.legs[index])
+        span = leg.hip - ankle
+        highest = np.sqrt(np.maximum(leg.reach**2 - length(span[:, :2]) ** 2, 0.0))
+        needs.append(
+            (span[:, 2] - highest - _HEEL_LIFT_M * contacts.scale) * contacts.planted[:, index]
+        )
+    need = np.minimum(np.max(needs, axis=0), most_m * contacts.scale)
+    return curves.cover(replace(footing.domain, turn=0.0), need, ease_s=0.07)

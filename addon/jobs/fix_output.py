@@ -1,0 +1,50 @@
+"""Writing edited clips and reading them back, so that what is judged is what was written."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..errors import MotionwrightError
+from ..files import PathLike
+from ..formats.options import ReadOptions
+from ..formats.selection import Selection
+from ..motion.clip import Clip
+from ..progress import Progress
+from .load import format_of, load, load_all
+from .save import save
+
+
+def write_and_read(
+    clips: Sequence[Clip], out: PathLike, options: ReadOptions, progress: Progress
+) -> tuple[list[Clip], tuple[str, ...]]:
+    """Each clip as a reader of `out` finds it, and warnings of what the format could not hold."""
+    kind = format_of(out)
+    if kind == "gltf":
+        # Frame 1 is the usual start elsewhere, and would be a lead-in here.
+        clips = [clip if clip.source.format == "gltf" else clip.starting_at() for clip in clips]
+    saved = save(clips, out, options=options, progress=progress)
+    if kind == "bvh":
+        source = clips[0].source
+        same = (
+            ReadOptions(source.unit_m, source.up)
+            if source.format == "bvh"
+            else ReadOptions(1.0, "+y")
+        )
+        written = [load(file, options=same) for file in saved.files]
+    elif len(clips) == 1:
+        written = [_one(clips[0].name, out, options)]
+    else:
+        found = load_all(out, options)
+        names = [clip.name for clip in found]
+        written = [found[Selection(clip.name).pick(names)[0]] for clip in clips]
+    renamed = [replace(new, name=old.name) for new, old in zip(written, clips, strict=True)]
+    return renamed, saved.warnings
+
+
+def _one(name: str, out: PathLike, options: ReadOptions) -> Clip:
+    try:
+        return load(out, name, options)
+    except MotionwrightError:
+        found = load_all(out, options)  # USD and some FBX writers keep no names
+        if len(found) > 1:
+            raise
+        return found[0]

@@ -1,0 +1,98 @@
+"""The loop fix over one file, judged by what it wrote."""
+
+from dataclasses import dataclass, replace
+
+from ..checks.findings import ClipResult
+from ..checks.loop_settings import LoopSettings
+from ..edit.loop import LoopFix, NoCycle, fix_loop
+from ..edit.loop_options import LoopFixOptions
+from ..files import PathLike
+from ..formats.options import ReadOptions
+from ..formats.selection import FIRST, Selection
+from ..motion.clip import Clip
+from ..motion.roles import Overrides, find_roles
+from ..progress import Progress, part, silent
+from .fix_output import write_and_read
+from .load import about, format_of, load_clips
+from .loop_qc import judge_clip
+
+_UNPLAYABLE = ("not_finite", "time_order")
+
+
+@dataclass(frozen=True, eq=False)
+class FixedLoop:
+    source: Clip
+    result: ClipResult
+    """The gate on the written clip; on the source if it was refused."""
+    fix: LoopFix | None
+    refusal: str = ""
+    """Why the clip is no cycle, and was left as it is."""
+
+
+@dataclass(frozen=True, eq=False)
+class FixedLoops:
+    loops: tuple[FixedLoop, ...]
+    warnings: tuple[str, ...]
+
+
+def fix_file(
+    source: PathLike,
+    out: PathLike,
+    selection: Selection = FIRST,
+    options: LoopFixOptions = LoopFixOptions(),
+    settings: LoopSettings = LoopSettings(),
+    reading: ReadOptions = ReadOptions(),
+    overrides: Overrides | None = None,
+    progress: Progress = silent,
+) -> FixedLoops:
+    """Write the file with the selected clips made loops; nothing if none of them is a cycle."""
+    format_of(out)
+    clips = load_clips(source, selection, reading)
+    fixes: dict[Clip, LoopFix] = {}
+    refusals: dict[Clip, str] = {}
+    with about(source):
+        for index, clip in enumerate(clips):
+            share = part(progress, 0.8 * index / len(clips), 0.8 * (index + 1) / len(clips))
+            share(0.0, clip.name)
+            try:
+                fixes[clip] = _fix(clip, options, settings, overrides, share)
+            except NoCycle as error:
+                refusals[clip] = error.message
+
+    written: dict[Clip, Clip] = {}
+    warnings: tuple[str, ...] = ()
+    if fixes:
+        edited = [fix.clip for fix in fixes.values()]
+        found, warnings = write_and_read(edited, out, reading, part(progress, 0.8, 1.0))
+        written = dict(zip(fixes, found, strict=True))
+    loops = [
+        FixedLoop(
+            clip,
+            judge_clip(written.get(clip) or _playable(clip), settings, overrides),
+            fixes.get(clip),
+            refusals.get(clip, ""),
+        )
+        for clip in clips
+    ]
+    return FixedLoops(tuple(loops), warnings)
+
+
+def _fix(
+    clip: Clip,
+    options: LoopFixOptions,
+    settings: LoopSettings,
+    overrides: Overrides | None,
+    progress: Progress,
+) -> LoopFix:
+    playable = _playable(clip)
+    fix = fix_loop(playable, options, settings, find_roles(clip.skeleton, overrides), progress)
+    if playable is clip:
+        return fix
+    return replace(fix, steps=("mended keys that were NaN or out of order", *fix.steps))
+
+
+def _playable(clip: Clip) -> Clip:
+    """Without its record of faults, a clip is written with the keys that the reader mended."""
+    if any(fault.kind in _UNPLAYABLE for fault in clip.source.key_faults):
+        return replace(clip, source=replace(clip.source, key_faults=()))
+    return clip

@@ -1,0 +1,82 @@
+"""What a fix did, for people and as JSON fields."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from ..checks.findings import Finding
+from ..edit.body import Change
+from ..edit.loop import LoopFix
+
+GAPS = {
+    "pose_gap": ("pose gap", "°"),
+    "velocity_gap": ("velocity gap", "°/f"),
+    "root_drift": ("root drift", " cm"),
+    "lead_in": ("lead in", " frames"),
+    "open_loop": ("open loop", " frames"),
+    "translation_gap": ("translation gap", " cm"),
+    "scale_gap": ("scale gap", "%"),
+    "shape_gap": ("shape gap", ""),
+}
+"""The label and the unit of each loop check."""
+
+_ALWAYS = ("pose_gap", "velocity_gap", "root_drift")
+
+
+def gap_rows(before: Sequence[Finding], after: Sequence[Finding]) -> list[tuple[Finding, Finding]]:
+    """The three main checks before and after, and any other that did not pass on either side."""
+    return [
+        (old, new)
+        for old, new in zip(before, after, strict=True)
+        if old.value is not None
+        and (old.check in _ALWAYS or {old.status, new.status} & {"fail", "warn"})
+    ]
+
+
+def loop_lines(fix: LoopFix, after: Sequence[Finding]) -> list[str]:
+    lines = [f"- {step}" for step in fix.steps] or ["- it loops already, and is unchanged"]
+    lines += ["", f"{'':<23}{'before':>8} {'after':>8}"]
+    for old, new in gap_rows(fix.before, after):
+        label, unit = GAPS[old.check]
+        figures = f"{old.value:8.2f} {new.value or 0:8.2f}{unit}"
+        lines.append(f"[{new.status.upper()}] {label:<15}:{figures}")
+    if fix.skate_cm:
+        figures = "{:8.2f} {:8.2f}".format(*fix.skate_cm)
+        lines.append(f"       {'foot skate':<15}:{figures} cm per cycle")
+    lines += ["", change_line(fix.change)]
+    if fix.search and len(fix.search.cycles) > 1:
+        lines += ["", "best cycles (0 is a perfect match; --frames picks one):"]
+        lines += [
+            f"  frames {one.first} {one.last}  {one.duration_s:.2f} s  score {one.score:.2f}"
+            for one in fix.search.cycles[:5]
+        ]
+    return lines
+
+
+def change_line(change: Change) -> str:
+    parts = [
+        f"{size} on {bone} at frame {frame}"
+        for size, bone, frame in (
+            (f"{change.rotation_deg:.2f}°", change.rotation_bone, change.rotation_frame),
+            (f"{change.position_cm:.2f} cm", change.position_bone, change.position_frame),
+        )
+        if bone is not None
+    ]
+    return f"largest change: {', '.join(parts) or 'none to any joint'}"
+
+
+def loop_fields(fix: LoopFix) -> dict[str, object]:
+    before, after = fix.skate_cm or (None, None)
+    return {
+        "changed": bool(fix.steps),
+        "steps": fix.steps,
+        "source_frames": fix.frames,
+        "blend_s": fix.fade and {"start": fix.fade.head_s, "end": fix.fade.tail_s},
+        "largest_change": asdict(fix.change),
+        "foot_skate_cm": {"before": before, "after": after},
+        "cycles": [asdict(cycle) for cycle in fix.search.cycles] if fix.search else [],
+    }
+
+
+def joined(lines: Sequence[str]) -> str:
+    """A name with a line break in it must not forge a verdict line."""
+    return "\n".join(" ".join(line.splitlines()) for line in lines)
