@@ -1,0 +1,80 @@
+"""From a map between samples to a point on the source for every vertex of the target.
+
+The patches shrink to the size of a finger, and now lie on the meshes themselves, loose parts
+and all, not on their proxies.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import cKDTree
+
+from ...progress import Progress
+from .patches import Matches, Pairs, Patches, Warp, fit_warp, joint_features
+from .points import SurfacePoints, closest_points
+from .refine import Level
+from .remesh import cluster
+from .shape import Shape
+from .surface import averaging
+
+# (patch spacing, normal reach, rounds)
+STAGES = [(0.035, 0.04, 3), (0.02, 0.02, 3)]
+FINAL_REACH = 0.01
+_SAMPLE_RADIUS = 0.05
+
+
+def carry_to_vertices(
+    source: Shape,
+    target: Shape,
+    level: Level,
+    matches: Matches,
+    landmarks: Pairs,
+    progress: Progress,
+) -> SurfacePoints:
+    """The target vertices' points on the source. `landmarks` are between the meshes' vertices."""
+    pairs = matches.pairs(level.source, level.target) + level.landmarks
+    to_source = fit_warp(level.target.patches(_SAMPLE_RADIUS), level.source, level.target, pairs)
+    to_target = fit_warp(
+        level.source.patches(_SAMPLE_RADIUS), level.target, level.source, pairs.swapped()
+    )
+    to_source, to_target = to_source[target.sample_of_detail], to_target[source.sample_of_detail]
+    pins = Pairs(
+        source.detail_of_vertex[landmarks.source],
+        target.detail_of_vertex[landmarks.target],
+        landmarks.weights,
+    )
+    for stage, (spacing, reach, rounds) in enumerate(STAGES):
+        on_source, on_target = _patches(source, spacing), _patches(target, spacing)
+        for done in range(rounds):
+            progress((stage + done / rounds) / (len(STAGES) + 1), "Fitting the details")
+            pairs = _closest_pairs(source, target, to_source, to_target, reach) + pins
+            to_source = fit_warp(on_target, source.detail, target.detail, pairs)
+            to_target = fit_warp(on_source, target.detail, source.detail, pairs.swapped())
+    progress(len(STAGES) / (len(STAGES) + 1), "Placing the vertices")
+    warps = to_source[target.detail_of_vertex], to_target[source.detail_of_vertex]
+    features, queries = joint_features(source.vertices, target.vertices, *warps, FINAL_REACH)
+    # Vertices that a seam split get the very same point, so that the seam cannot open.
+    queries, same = np.unique(queries, axis=0, return_inverse=True)
+    return closest_points(source.mesh, features, queries)[same.ravel()]
+
+
+def _closest_pairs(
+    source: Shape, target: Shape, to_source: Warp, to_target: Warp, reach: float
+) -> Pairs:
+    one, other = joint_features(source.detail, target.detail, to_source, to_target, reach)
+    nearest = [
+        cKDTree(points, balanced_tree=False, compact_nodes=False).query(queries, eps=0.5)[1]
+        for points, queries in ((one, other), (other, one))
+    ]
+    return Matches(*nearest).pairs(source.detail, target.detail)
+
+
+def _patches(shape: Shape, spacing: float) -> Patches:
+    """Cells of about `spacing`, each with the two rings of cells around it."""
+    count = len(shape.detail)
+    seeds, cell = cluster(shape.detail.points, shape.detail.areas, shape.detail_edges, spacing)
+    in_cell = sparse.csr_matrix((np.ones(count), (np.arange(count), cell)))
+    ring = averaging(cell[shape.detail_edges], len(seeds))
+    blend = averaging(shape.detail_edges, count) @ in_cell @ ring
+    return Patches(ring @ ring @ in_cell.T, blend, spacing)

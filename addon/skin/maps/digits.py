@@ -1,0 +1,97 @@
+"""Hands and other ends that branch: cut out of both bodies, to be matched at their own scale.
+
+To a map of the whole body a finger is a sample or two, and one finger is as good as the next.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...motion.arrays import Bools, Floats, Ints
+from .geodesics import distances_from
+from .patches import Matches
+from .shape import Shape
+from .surface import Surface, components
+
+MIN_DIGITS = 3
+MIN_VERTICES = 400
+"""An end with fewer has nothing that the whole body's map would not place as well."""
+
+# Shares of the body's size.
+_END_LENGTH, _DIGIT_LENGTH, _BLEND_LENGTH = 0.2, 0.025, 0.04
+_MAX_END_AREA = 0.08
+_ENDS_TRIED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    """The part of a body beyond a cut across a limb."""
+
+    surface: Surface
+    vertices: Ints  # (N,) of the body
+    beyond: Floats  # (N,) the distance from the cut
+
+    @property
+    def authority(self) -> Floats:
+        """(N,) from 0 near the cut, where the whole body's map knows better, to 1."""
+        return np.clip(self.beyond / _BLEND_LENGTH - 0.5, 0, 1)
+
+
+def branching_ends(source: Shape, target: Shape, matches: Matches) -> Iterator[tuple[End, End]]:
+    """The ends that have digits on both bodies, cut at matching places."""
+    middle = int(source.samples.remoteness.argmin())
+    here, there = _outward(source, middle), _outward(target, int(matches.to_target[middle]))
+    source_samples = source.sample_of_detail[source.detail_of_body]
+    mapped = matches.to_source[target.sample_of_detail[target.detail_of_body]]
+    seen = np.zeros(len(source.body), bool)
+    for tip in source.samples.tips(_ENDS_TRIED):
+        around = source.samples.distances[tip, source_samples] < _END_LENGTH / 2
+        apex = int(np.argmax(here * around))
+        if seen[apex]:
+            continue
+        one = _end(source.body, here, here[apex] - _END_LENGTH, np.arange(len(here)) == apex)
+        if one is None:
+            continue
+        seen[one.vertices] = True
+        inside = np.isin(mapped, source_samples[one.vertices])
+        if not inside.any():
+            continue
+        # The same share of the limb's length, which a hand's pose hardly changes.
+        cut = there[inside].max() * (1 - _END_LENGTH / here[apex])
+        if (other := _end(target.body, there, cut, inside)) is not None:
+            yield one, other
+
+
+def _outward(shape: Shape, sample: int) -> Floats:
+    """(B,) the distance over the body from a sample."""
+    start = np.square(shape.body.vertices - shape.samples.points[sample]).sum(axis=1)
+    start += shape.sample_of_detail[shape.detail_of_body] != sample
+    result: Floats = distances_from(shape.body.graph, start.argmin(keepdims=True))[0]
+    return result
+
+
+def _end(body: Surface, outward: Floats, cut: float, wanted: Bools) -> End | None:
+    """The connected part beyond `cut` that has most of the `wanted` vertices, if it has digits."""
+    label = _parts_beyond(body, outward, cut)
+    votes = np.bincount(label, wanted & (outward > cut))
+    kept = label == votes.argmax()
+    if kept.sum() < MIN_VERTICES or body.vertex_areas[kept].sum() > _MAX_END_AREA:
+        return None
+    kept[kept] = body.keep(kept).largest_piece()
+    end = End(body.keep(kept), np.flatnonzero(kept), outward[kept] - cut)
+    return end if len(end.surface.triangles) and _digits(end) >= MIN_DIGITS else None
+
+
+def _digits(end: End) -> int:
+    most = 0
+    for cut in np.linspace(0, end.beyond.max(), 20):
+        label = _parts_beyond(end.surface, end.beyond, cut)
+        most = max(most, len(np.unique(label[end.beyond > cut + _DIGIT_LENGTH])))
+    return most
+
+
+def _parts_beyond(surface: Surface, outward: Floats, cut: float) -> Ints:
+    return components(surface.edges[(outward[surface.edges] > cut).all(axis=1)], len(surface))
