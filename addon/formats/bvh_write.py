@@ -7,19 +7,15 @@ import numpy as np
 
 from .. import files
 from ..errors import MotionwrightError
-from ..motion import axes, euler, kinematics, quat, resample
-from ..motion.arrays import Floats
+from ..motion import axes, kinematics, quat, resample
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton, unique_names
-from . import bvh_fold
+from . import bvh_channels, bvh_fold
+from .bvh_channels import ORDER, POSITIONS, SCALES, STILL
 from .bvh_read import BvhLayout
-from .bvh_syntax import Joint
+from .bvh_syntax import Bvh, Joint
 
-_ORDER = "ZXY"
-_POSITIONS = ("Xposition", "Yposition", "Zposition")
-_SCALES = ("Xscale", "Yscale", "Zscale")
 _UNSAFE = re.compile(r"[\s{}\x00-\x1f]+")
-_STILL = 2e-5  # of the figure's size, or in radians: what 32-bit keys leave of no motion
 
 
 def write(
@@ -35,9 +31,12 @@ def write(
 
 
 def dumps(
-    clip: Clip, *, unit_m: float | None = None, up: str | None = None
+    clip: Clip, *, unit_m: float | None = None, up: str | None = None, like: Bvh | None = None
 ) -> tuple[str, tuple[str, ...]]:
-    """The text of the file, and the warnings. See `write`."""
+    """The text of the file, and the warnings. See `write`.
+
+    With the clip's source as `like`, angles keep its numbers too: 190° does not become -170°.
+    """
     source = clip.source
     if not len(clip.skeleton):
         raise MotionwrightError(f"{clip.name!r} has no joints, so BVH can hold nothing of it")
@@ -57,8 +56,17 @@ def dumps(
     joints, renamed = _joints(clip, known, change)
     if renamed:
         warnings.append(f"BVH names have no spaces or braces; {renamed} bones were renamed")
+    if sliding := [j.name for j in joints if j.parent >= 0 and _gained_positions(j, known)]:
+        warnings.append(
+            f"joints below the root ({len(sliding)}, from {sliding[0]!r} on) have position"
+            " channels, which some programs refuse; `convert --rigid` writes none"
+        )
     hierarchy, order = _hierarchy(joints, clip.skeleton)
-    columns = [_columns(clip, index, joints[index].channels) for index in order]
+    stored = bvh_channels.stored_angles(like) if like and up in (None, own_up) else {}
+    columns = [
+        bvh_channels.columns(clip, index, joint.channels, stored.get((joint.name, joint.channels)))
+        for index, joint in ((index, joints[index]) for index in order)
+    ]
     rows = np.round(np.concatenate(columns, axis=1), 6) + 0.0  # adding zero turns -0 into 0
     if not np.isfinite(rows).all():
         raise MotionwrightError(f"{clip.name!r} holds NaN or infinite values")
@@ -89,9 +97,9 @@ def _vectors(change: axes.Change, vectors: Iterable[object]) -> list[tuple[float
 def _is_plain(clip: Clip, known: dict[str, Joint]) -> bool:
     """Whether BVH holds the clip as it is: no rest rotation, and scale only in scale channels."""
     rest = clip.skeleton
-    scaled = np.flatnonzero(np.abs(clip.scales - 1).max(axis=(0, 2)) > _STILL)
+    scaled = np.flatnonzero(np.abs(clip.scales - 1).max(axis=(0, 2)) > STILL)
     has_channels = (
-        name in known and set(_SCALES) & set(known[name].channels)
+        name in known and set(SCALES) & set(known[name].channels)
         for name in (rest.names[joint] for joint in scaled)
     )
     neutral = quat.angle(rest.rotations).max() < 1e-9 and np.allclose(rest.scales, 1)
@@ -101,7 +109,7 @@ def _is_plain(clip: Clip, known: dict[str, Joint]) -> bool:
 def _joints(clip: Clip, known: dict[str, Joint], change: axes.Change) -> tuple[list[Joint], int]:
     """The joints of a clip in its file's units and axes, and how many had to be renamed."""
     rest = clip.skeleton
-    still = _STILL * (kinematics.size_m(rest) or 1.0)
+    still = STILL * (kinematics.size_m(rest) or 1.0)
     safe = unique_names(
         name if name in known else _UNSAFE.sub("_", name) or "Joint" for name in rest.names
     )
@@ -112,74 +120,18 @@ def _joints(clip: Clip, known: dict[str, Joint], change: axes.Change) -> tuple[l
             ends = [tip, *_vectors(change, given.end_sites[1:])] if given.end_sites else []
             joint = Joint(given.name, parent, channels=given.channels, end_sites=ends)
         else:
-            channels = (*(_POSITIONS if parent < 0 else ()), *_rotations(_ORDER))
+            channels = (*(POSITIONS if parent < 0 else ()), *bvh_channels.rotations(ORDER))
             ends = [] if rest.children[index] else [tip]
             joint = Joint(safe[index], parent, channels=channels, end_sites=ends)
         joint.offset = tuple(rest.translations[index].tolist())
-        joint.channels = _enough_channels(clip, index, joint.channels, still)
+        joint.channels = bvh_channels.enough(clip, index, joint.channels, still)
         joints.append(joint)
     return joints, sum(old != new for old, new in zip(rest.names, safe, strict=True))
 
 
-def _enough_channels(
-    clip: Clip, joint: int, channels: tuple[str, ...], still: float
-) -> tuple[str, ...]:
-    """`channels`, with those added that the joint's motion needs."""
-    moved = np.abs(clip.translations[:, joint] - clip.skeleton.translations[joint]).max(axis=0)
-    scaled = np.abs(clip.scales[:, joint] - 1).max(axis=0)
-
-    def missing(names: tuple[str, ...], needed: Iterable[bool]) -> list[str]:
-        absent = [name for name in names if name not in channels]
-        return (
-            absent
-            if any(n in absent for n, need in zip(names, needed, strict=True) if need)
-            else []
-        )
-
-    order = _order(channels)
-    turns = [*order, *(axis for axis in _ORDER if axis not in order)]
-    if len(order) != len(set(order)):  # an order such as ZXZ, which few programs read
-        channels, turns = tuple(c for c in channels if c[1:] != "rotation"), list(_ORDER)
-    elif len(order) < 3:
-        angles = _angles(clip.rotations[:, joint], order)
-        error = quat.angle(quat.from_euler(angles, order), clip.rotations[:, joint])
-        turns = turns if error.max() > _STILL else []
-    return (
-        *missing(_POSITIONS, moved > still),
-        *channels,
-        *(name for name in _rotations(turns) if name not in channels),
-        *missing(_SCALES, scaled > _STILL),
-    )
-
-
-def _rotations(order: Iterable[str]) -> tuple[str, ...]:
-    return tuple(f"{axis}rotation" for axis in order)
-
-
-def _order(channels: Iterable[str]) -> str:
-    return "".join(channel[0] for channel in channels if channel[1:] == "rotation")
-
-
-def _angles(rotations: Floats, order: str) -> Floats:
-    """(F, len(order)) radians. With fewer than three axes, the missing ones are taken as zero."""
-    if len(order) == 3:
-        return euler.continuous(rotations, order)
-    full = order + "".join(axis for axis in _ORDER if axis not in order)
-    angles = euler.continuous(rotations, full)
-    if np.cos(angles[:, 2]).mean() < 0:
-        angles = euler.continuous(rotations, full, angles[0] * [1, -1, 1] + np.pi)
-    return angles[:, : len(order)]
-
-
-def _columns(clip: Clip, joint: int, channels: tuple[str, ...]) -> Floats:
-    order = _order(channels)
-    degrees = np.degrees(_angles(clip.rotations[:, joint], order))
-    values = {
-        **dict(zip(_POSITIONS, clip.translations[:, joint].T, strict=True)),
-        **dict(zip(_rotations(order), degrees.T, strict=True)),
-        **dict(zip(_SCALES, clip.scales[:, joint].T, strict=True)),
-    }
-    return np.array([values[channel] for channel in channels]).reshape(-1, len(clip)).T
+def _gained_positions(joint: Joint, known: dict[str, Joint]) -> bool:
+    had = known[joint.name].channels if joint.name in known else ()
+    return bool(set(POSITIONS) & set(joint.channels) - set(had))
 
 
 def _hierarchy(joints: list[Joint], skeleton: Skeleton) -> tuple[list[str], list[int]]:

@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 
 from .. import files
 from ..errors import MotionwrightError
+from ..motion import quat
 from ..motion.arrays import Floats
+from . import meshopt
 from .options import ReadOptions
 
 Json = dict[str, Any]
@@ -34,6 +36,7 @@ class Document:
         self.path = Path(path)
         self._options = options
         self._buffers: dict[int, memoryview] = {}
+        self._decoded: dict[int, bytes] = {}
         data = files.read_bytes(path)
         self.is_glb = data.startswith(GLB_MAGIC)
         self.chunks = _chunks(memoryview(data)) if self.is_glb else [(JSON_CHUNK, memoryview(data))]
@@ -85,6 +88,10 @@ class Document:
         values: Floats = raw.astype(np.float64)
         if entry.get("normalized") and dtype.kind != "f":
             values = np.maximum(values / np.iinfo(dtype).max, -1.0)
+        packed = self._compression(entry["bufferView"]) if "bufferView" in entry else {}
+        if packed.get("filter") == "QUATERNION":
+            # This filter stores no signs, so a flip is no fault of the keys.
+            values = quat.unroll(values)
         return values
 
     def resolve(self, uri: str) -> Path:
@@ -126,16 +133,28 @@ class Document:
     def _view(self, index: int) -> tuple[memoryview, int]:
         """A buffer view's bytes and its stride, which is 0 when tightly packed."""
         view = self.item("bufferViews", index)
-        for name in MESHOPT:
-            if name in view.get("extensions", ()):
-                raise MotionwrightError(
-                    f"the animation is compressed with {name}; check it before compressing it"
-                )
-        start, size = view.get("byteOffset", 0), view["byteLength"]
-        data = self.buffer(view["buffer"])
+        packed = self._compression(index)
+        if packed and index not in self._decoded:
+            self._decoded[index] = meshopt.decode(
+                bytes(self._span(packed, index)),
+                packed["count"],
+                packed["byteStride"],
+                packed["mode"],
+                packed.get("filter", "NONE"),
+            )
+        data = memoryview(self._decoded[index]) if packed else self._span(view, index)
+        return data, view.get("byteStride", 0)
+
+    def _compression(self, view: int) -> Json:
+        extensions = self.item("bufferViews", view).get("extensions", {})
+        return next((extensions[name] for name in MESHOPT if name in extensions), {})
+
+    def _span(self, span: Json, view: int) -> memoryview:
+        start, size = span.get("byteOffset", 0), span["byteLength"]
+        data = self.buffer(span["buffer"])
         if not 0 <= start <= start + size <= len(data):
-            raise MotionwrightError(f"buffer view {index} runs past the end of its buffer")
-        return data[start : start + size], view.get("byteStride", 0)
+            raise MotionwrightError(f"buffer view {view} runs past the end of its buffer")
+        return data[start : start + size]
 
     def _elements(self, entry: Json, dtype: np.dtype[Any], count: int, width: int) -> NDArray[Any]:
         data, stride = self._view(entry["bufferView"])

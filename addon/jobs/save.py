@@ -4,12 +4,13 @@ import os
 import re
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from .. import files
 from ..errors import MotionwrightError
-from ..formats import bvh_read, bvh_write, gltf_patch, gltf_write
+from ..formats import bvh_read, bvh_syntax, bvh_write, gltf_patch, gltf_write
 from ..formats.options import ReadOptions
 from ..motion import compare
 from ..motion.clip import Clip
@@ -90,24 +91,29 @@ def _bvh(clips: list[Clip], path: files.PathLike, unit_m: float | None, up: str 
     with files.atomic_path(targets[0]) as staged:
         for index, (clip, target) in enumerate(zip(clips, targets, strict=True)):
             file = staged.with_name(target.name) if index else staged
-            if _is_unedited_bvh(clip, unit_m, up):
-                file.write_bytes(files.read_bytes(clip.source.path))
-            else:
-                text, lost = bvh_write.dumps(clip, unit_m=unit_m, up=up)
-                file.write_bytes(text.encode("utf-8", "backslashreplace"))
-                warnings += lost
+            data, lost = _bvh_bytes(clip, unit_m, up)
+            file.write_bytes(data)
+            warnings += lost
     return Saved(tuple(map(os.fspath, targets)), tuple(dict.fromkeys(warnings)))
 
 
-def _is_unedited_bvh(clip: Clip, unit_m: float | None, up: str | None) -> bool:
+def _bvh_bytes(clip: Clip, unit_m: float | None, up: str | None) -> tuple[bytes, tuple[str, ...]]:
+    source, like = clip.source, None
+    if source.format == "bvh" and up in (None, source.up):
+        with suppress(MotionwrightError):  # the clip can be written without its file
+            data = files.read_bytes(source.path)
+            if unit_m in (None, source.unit_m) and _is_unedited_bvh(clip):
+                return data, ()
+            like = bvh_syntax.parse(files.decode(data))
+    text, warnings = bvh_write.dumps(clip, unit_m=unit_m, up=up, like=like)
+    return text.encode("utf-8", "backslashreplace"), warnings
+
+
+def _is_unedited_bvh(clip: Clip) -> bool:
     source = clip.source
-    if source.format != "bvh" or unit_m not in (None, source.unit_m) or up not in (None, source.up):
-        return False
-    try:
-        before = bvh_read.read(source.path, ReadOptions(source.unit_m, source.up))
-    except MotionwrightError:
-        return False
-    return compare.same_rest(before, clip) and compare.same_keys(before, clip)
+    before = bvh_read.read(source.path, ReadOptions(source.unit_m, source.up))
+    alike = before.source.layout == source.layout and compare.same_rest(before, clip)
+    return alike and compare.same_keys(before, clip)
 
 
 def _gltf(

@@ -1,0 +1,72 @@
+"""A file's clips in another format."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..edit.rigid import make_rigid
+from ..errors import MotionwrightError
+from ..files import PathLike
+from ..formats.options import ReadOptions, require_within_limits
+from ..formats.selection import EVERY, FIRST, Selection
+from ..motion import resample
+from ..motion.clip import Clip
+from ..motion.roles import Overrides
+from ..progress import Progress, silent
+from .load import about, format_of, load_clips
+from .save import Saved, save
+
+
+@dataclass(frozen=True)
+class Conversion:
+    fps: float | None = None
+    """Resample at this rate."""
+    unit_m: float | None = None
+    up: str | None = None
+    rigid: bool = False
+    """Translate the pelvis alone. This, `unit_m` and `up` are for BVH output."""
+    roles: Overrides | None = None
+
+
+def convert(
+    source: PathLike,
+    out: PathLike,
+    selection: Selection = FIRST,
+    how: Conversion = Conversion(),
+    options: ReadOptions = ReadOptions(),
+    progress: Progress = silent,
+) -> tuple[list[Clip], Saved]:
+    """Write the selected clips, and return them. By default that is all, or for BVH the first."""
+    is_bvh = format_of(out) == "bvh"
+    if not is_bvh and (how.rigid or how.unit_m or how.up):
+        raise MotionwrightError("--units, --up and --rigid apply to BVH output only", out)
+    if selection == FIRST and not is_bvh:
+        selection = EVERY
+    clips = load_clips(source, selection, options)
+    warnings = [warning for clip in clips for warning in clip.source.warnings]
+    with about(source):
+        if how.fps:
+            clips = [_at_rate(clip, how.fps) for clip in clips]
+        if how.rigid:
+            made = [make_rigid(clip, how.roles) for clip in clips]
+            clips = [clip for clip, _ in made]
+            warnings += [warning for _, lost in made for warning in lost]
+    saved = save(
+        clips,
+        out,
+        others=selection.every,
+        options=options,
+        unit_m=how.unit_m,
+        up=how.up,
+        progress=progress,
+    )
+    return clips, replace(saved, warnings=tuple(dict.fromkeys([*warnings, *saved.warnings])))
+
+
+def _at_rate(clip: Clip, fps: float) -> Clip:
+    """Both ends are kept, so that a loop stays closed: the length changes by under a frame."""
+    steps = max(round(clip.duration * fps), 1) if len(clip) > 1 else 0
+    require_within_limits(steps + 1, len(clip.skeleton))
+    start = round(clip.times[0] * fps) / fps
+    sampled = resample.at(clip, np.linspace(clip.times[0], clip.times[-1], steps + 1))
+    return replace(sampled, times=start + np.arange(steps + 1) / fps, fps=fps)
