@@ -1,0 +1,197 @@
+"""Blender's exporters, made to write each take once, whole, under its name and from time 0."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..motion.arrays import Floats
+from . import actions, channels, keys, takes
+from .importers import operate
+from .rig import Rig, unit_m
+from .takes import Take
+
+
+def arrange(objects: Collection[Object] | None, animations: Sequence[Take] | None) -> list[Take]:
+    """Leave only what is exported in the scene, at rest. Returns the takes that move it."""
+    context: Any = bpy.context
+    if animations is None:
+        found, default = takes.of_scene()
+        animations = sorted(found, key=lambda take: take is not found[default])
+    if objects is None:
+        widgets = {b.custom_shape for o in bpy.data.objects if o.pose for b in o.pose.bones}
+        objects = [obj for obj in context.view_layer.objects if obj not in widgets]
+    kept = Rig(objects).objects
+    top = context.scene.collection
+    for child in list(top.children):
+        top.children.unlink(child)
+    for obj in set(top.objects) - set(kept):
+        top.objects.unlink(obj)
+    for obj in kept:
+        if obj.name not in top.objects:
+            top.objects.link(obj)
+        if not obj.library:
+            obj.hide_viewport = False
+        if obj.pose and not obj.data.library:  # type: ignore[union-attr]
+            obj.data.pose_position = "POSE"  # type: ignore[union-attr]
+    context.view_layer.update()
+    owners = set(takes.owners(kept))
+    chosen = [take for take in animations if owners & take.plays.keys()]
+    _put_on_whole_frames(chosen)
+    if chosen:
+        context.scene.frame_set(_range(chosen[0])[0])
+    return chosen
+
+
+def gltf(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
+    scene: Any = bpy.context.scene
+    _clear(animations)
+    for take in reversed(animations):
+        for owner, action in take.plays.items():
+            actions.stash(owner, action, take.name)
+    if (metres := unit_m(scene)) != 1:  # The exporter takes every unit for a metre.
+        holder = bpy.data.objects.new("Units", None)
+        holder.scale = (metres, metres, metres)
+        for obj in [obj for obj in scene.objects if obj.parent is None]:
+            obj.parent = holder
+        scene.collection.objects.link(holder)
+    operate(
+        "export_scene.gltf",
+        filepath=str(path),
+        export_format="GLB" if path.suffix == ".glb" else "GLTF_SEPARATE",
+        use_active_scene=True,
+        export_apply=not any(getattr(obj.data, "shape_keys", None) for obj in scene.objects),
+        export_def_bones=deform_only,
+        export_animations=bool(animations),
+        export_animation_mode="ACTIONS",
+        export_merge_animation="NLA_TRACK",
+        export_anim_single_armature=False,
+        export_anim_slide_to_zero=True,
+        export_optimize_animation_keep_anim_object=True,
+    )
+
+
+def fbx(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
+    _clear(animations)
+    with _fbx_takes(animations):
+        operate(
+            "export_scene.fbx",
+            filepath=str(path),
+            add_leaf_bones=False,
+            use_armature_deform_only=deform_only,
+            path_mode="COPY",
+            embed_textures=True,
+            bake_anim=bool(animations),
+            bake_anim_simplify_factor=0.0,
+        )
+
+
+def usd(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
+    scene: Any = bpy.context.scene
+    _clear(animations)
+    if animations:
+        _play(animations[0])
+        scene.frame_start, scene.frame_end = _range(animations[0])
+    operate(
+        "wm.usd_export",
+        filepath=str(path),
+        export_animation=bool(animations),
+        only_deform_bones=deform_only,
+    )
+
+
+def _timing(take: Take) -> tuple[Floats, float]:
+    tracks = [keys.tracks(action, owner) for owner, action in take.plays.items()]
+    return keys.sample_frames(tracks, take.action, actions.scene_fps(), 1)
+
+
+def _range(take: Take) -> tuple[int, int]:
+    frames, _ = _timing(take)
+    return round(frames[0]), round(frames[-1])
+
+
+def _put_on_whole_frames(animations: Sequence[Take]) -> None:
+    """Exporters sample whole frames, so they would drop the end of a take that lies between two."""
+    timings = [_timing(take) for take in animations]
+    old = actions.scene_fps()
+    new = max((fps for _, fps in timings), default=old)
+    done = set()
+    for take, (frames, _) in zip(animations, timings, strict=True):
+        start, span = frames[0], frames[-1] - frames[0]
+        stretch = max(1, round(span * new / old)) / span if span else 1.0
+        shift = round(start * new / old) - start * stretch
+        for action in set(take.plays.values()) - done if (stretch, shift) != (1, 0) else ():
+            done.add(action)
+            _retime(action, stretch, shift)
+    if new != old:
+        actions.set_scene_fps(new)
+
+
+def _retime(action: bpy.types.Action, stretch: float, shift: float) -> None:
+    for curve in actions.curves(action):
+        pairs = np.empty(2 * len(curve.keyframe_points), dtype=np.float32)
+        for field in ("co", "handle_left", "handle_right"):
+            curve.keyframe_points.foreach_get(field, pairs)
+            frames = pairs[::2] * stretch + shift
+            pairs[::2] = np.where(np.abs(frames - frames.round()) < 2e-3, frames.round(), frames)
+            curve.keyframe_points.foreach_set(field, pairs)
+        curve.update()
+    if action.use_frame_range:
+        action.frame_range = [round(end * stretch + shift) for end in action.frame_range]
+    action.update_tag()
+
+
+def _clear(animations: Sequence[Take]) -> None:
+    """Stop all that plays on the exported objects, and put their bones at rest."""
+    scene: Any = bpy.context.scene
+    for owner in takes.owners(scene.objects):
+        if (data := owner.animation_data) and not owner.library:
+            actions.assign(owner, None)
+            data.action_influence, data.action_blend_type = 1.0, "REPLACE"
+            for track in list(data.nla_tracks):
+                data.nla_tracks.remove(track)
+    for obj in scene.objects:
+        for channel, neutral in channels.NEUTRAL.items() if obj.pose and animations else ():
+            obj.pose.bones.foreach_set(channel, neutral * len(obj.pose.bones))
+        obj.update_tag()
+
+
+def _play(take: Take) -> None:
+    for owner, action in take.plays.items():
+        actions.assign(owner, action)
+
+
+@contextmanager
+def _fbx_takes(animations: Sequence[Take]) -> Iterator[None]:
+    """Have the exporter bake our takes. Its own choices make one for each object and action."""
+    module: Any = import_module("io_scene_fbx.export_fbx_bin")
+    original = module.fbx_animations
+    scene: Any = bpy.context.scene
+
+    def bake(scene_data: Any) -> tuple[list[Any], set[Any], int, int]:
+        standing = {obj: obj.matrix_basis.copy() for obj in scene.objects}
+        stacks, animated, last = [], set(), 0
+        for take in animations:
+            start, end = _range(take)
+            _play(take)
+            stack = module.fbx_animations_do(scene_data, take.action, start, end, True, None, True)
+            if stack:
+                stacks.append((*stack[:3], take.name.encode(), *stack[4:]))
+                animated |= {(e, p) for e, (_, nodes) in stack[1].items() for p in nodes}
+                last = max(last, end - start)
+            _clear(animations)
+            for obj, matrix in standing.items():
+                obj.matrix_basis = matrix
+        scene.frame_set(scene.frame_current)
+        return stacks, animated, 0, last
+
+    module.fbx_animations = bake
+    try:
+        yield
+    finally:
+        module.fbx_animations = original

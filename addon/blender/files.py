@@ -1,0 +1,143 @@
+"""Opening and saving whole files. These replace or rearrange the scene: run them in a child."""
+
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..errors import MotionwrightError
+from ..files import PathLike, atomic_path, require_file
+from ..formats.options import ReadOptions
+from . import exporters, importers, stage, takes
+from .rig import key_of
+
+USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
+_IMPORTERS: dict[str, Callable[[Path, ReadOptions], None]] = {
+    ".fbx": importers.fbx,
+    ".bvh": importers.bvh,
+    ".abc": importers.alembic,
+    **dict.fromkeys((".glb", ".gltf", ".vrm", ".vrma"), importers.gltf),
+    **dict.fromkeys(USD_SUFFIXES, importers.usd),
+    **dict.fromkeys((".obj", ".ply", ".stl"), importers.mesh),
+}
+_EXPORTERS: dict[str, Callable[[Path, Sequence[takes.Take], bool], None]] = {
+    ".fbx": exporters.fbx,
+    **dict.fromkeys((".glb", ".gltf"), exporters.gltf),
+    **dict.fromkeys(USD_SUFFIXES, exporters.usd),
+}
+OPENS = (".blend", *_IMPORTERS)
+SAVES = (".blend", *_EXPORTERS)
+
+
+def reset() -> None:
+    """An empty, unsaved session."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+def open_file(path: PathLike, options: ReadOptions = ReadOptions()) -> tuple[str, ...]:
+    """Make the file the whole session, at its own rate. Returns warnings.
+
+    `takes.of_scene` then lists its animations. Scripts and Python drivers do not run.
+    """
+    file = require_file(path).absolute()
+    if file.suffix.lower() != ".blend":
+        reset()
+        import_file(path, options)
+        return ()
+    try:
+        importers.operate("wm.open_mainfile", filepath=str(file), use_scripts=False, load_ui=False)
+    except MotionwrightError as error:
+        raise MotionwrightError(error.message.replace(f' "{file}"', ""), path) from None
+    _require_libraries(path)
+    active: Any = bpy.context.view_layer.objects.active  # type: ignore[union-attr]
+    if active and active.mode != "OBJECT" and bpy.ops.object.mode_set.poll():  # type: ignore[attr-defined]
+        bpy.ops.object.mode_set(mode="OBJECT")
+    return _blocked_drivers()
+
+
+def import_file(path: PathLike, options: ReadOptions = ReadOptions()) -> list[bpy.types.Object]:
+    """Add a file other than a .blend to the scene, and take its rate. Returns the new objects."""
+    file = require_file(path).absolute()
+    importer = _IMPORTERS.get(file.suffix.lower())
+    if importer is None:
+        raise MotionwrightError(f"unknown kind of file; use one of {' '.join(OPENS)}", path)
+    before = set(bpy.data.objects)
+    try:
+        importer(file, options)
+    except MotionwrightError as error:
+        raise type(error)(error.message, path) from None
+    return [obj for obj in bpy.data.objects if obj not in before]
+
+
+def save_file(
+    path: PathLike,
+    *,
+    objects: Collection[bpy.types.Object] | None = None,
+    animations: Sequence[takes.Take] | None = None,
+    deform_only: bool = False,
+) -> None:
+    """Save or export the session, whole or not at all. A .blend always holds everything.
+
+    An export holds `objects` with their ancestors (by default the view layer's, without bone
+    widgets) and `animations` (by default all takes), each from time 0. USD holds the first only.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in SAVES:
+        raise MotionwrightError(f"cannot be written: use one of {' '.join(SAVES)}", path)
+    try:
+        if suffix == ".blend":
+            _save_blend(Path(path).resolve())
+            return
+        chosen = exporters.arrange(objects, animations)
+        with atomic_path(path) as staged:
+            # Exporters add their own suffix to one that is not in lower case.
+            written = staged.with_suffix(suffix)
+            _EXPORTERS[suffix](written, chosen, deform_only)
+            written.replace(staged)
+    except MotionwrightError as error:
+        raise type(error)(error.message, path) from None
+
+
+def _save_blend(target: Path) -> None:
+    # Blender writes beside the target and renames, and must know the folder for relative paths.
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise MotionwrightError(f"cannot be written: {error.strerror}") from None
+    bpy.context.preferences.filepaths.save_version = 0  # type: ignore[union-attr]
+    importers.operate("wm.save_as_mainfile", filepath=str(target), copy=True)
+
+
+def _require_libraries(path: PathLike) -> None:
+    missing = [library.filepath for library in bpy.data.libraries if library.is_missing]
+    if missing:
+        raise MotionwrightError(
+            f"the linked library {', '.join(missing)} is missing: put it there, or relocate it in"
+            " Blender's Outliner (Blender File view) and save",
+            path,
+        )
+    for kind in (bpy.data.collections, bpy.data.objects, bpy.data.armatures, bpy.data.actions):
+        for block in kind:
+            if block.is_missing and block.library:
+                library = block.library.filepath
+                raise MotionwrightError(f"the linked library {library} has no {block.name!r}", path)
+
+
+def _blocked_drivers() -> tuple[str, ...]:
+    if not bpy.app.autoexec_fail:
+        return ()
+    blocked = [
+        f"{block.name}: {curve.data_path}"
+        for obj in bpy.data.objects
+        for block in (obj, obj.data, key_of(obj))
+        for curve in stage.drivers(block)
+        if block and (driver := curve.driver) and not driver.is_valid
+        if driver.type == "SCRIPTED" and not driver.is_simple_expression
+    ]
+    if not blocked:
+        return ()
+    return (
+        f"{len(blocked)} Python drivers were not run, so what they move stands still"
+        f" (the first is {blocked[0]})",
+    )

@@ -1,0 +1,130 @@
+"""An action's keys as arrays: when to sample them, their values, and their faults."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, FCurve
+
+from ..errors import MotionwrightError
+from ..formats.options import require_within_limits
+from ..formats.timeline import timeline
+from ..motion import quat
+from ..motion.arrays import Floats, length
+from ..motion.clip import KeyFault
+from . import actions
+
+_SAME_FRAME = 2e-3  # Frames are single precision, and importers compute them from seconds.
+_NEAR_FRAME = 0.25
+# Blender normalizes quaternions, so the slight errors of a curve edited by hand never show.
+_UNIT_TOLERANCE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    curve: FCurve
+    frames: Floats
+    """(K,)."""
+    values: Floats
+    """(K,)."""
+
+    def at(self, frames: Floats) -> Floats:
+        """(F,) values as Blender plays them."""
+        if not self.curve.modifiers:
+            if len(self.values) == 1:
+                return np.full(len(frames), self.values[0])
+            if len(frames) == len(self.frames) and np.abs(frames - self.frames).max() < _SAME_FRAME:
+                return self.values
+        return np.fromiter(map(self.curve.evaluate, frames.tolist()), float, len(frames))
+
+
+Tracks = dict[str, dict[int, Track]]
+"""By data path and array index."""
+
+
+def tracks(action: Action | None, owner: actions.Owner) -> Tracks:
+    """The curves that play when `action` is assigned to the owner."""
+    found: Tracks = {}
+    for curve in actions.curves(action, owner) if action else ():
+        points: Any = curve.keyframe_points or curve.sampled_points
+        if len(points) and not curve.mute and not (curve.group and curve.group.mute):
+            pairs = np.empty(2 * len(points), dtype=np.float32)
+            points.foreach_get("co", pairs)
+            frames, values = pairs.reshape(-1, 2).T.astype(np.float64)
+            found.setdefault(curve.data_path, {})[curve.array_index] = Track(curve, frames, values)
+    return found
+
+
+def sample(found: Tracks, data_path: str, frames: Floats, unkeyed: Sequence[float]) -> Floats:
+    """(F, N) values of one property. Its elements without a curve keep `unkeyed` (N,)."""
+    values = np.tile(np.array(unkeyed, dtype=float), (len(frames), 1))
+    for index, track in found.get(data_path, {}).items():
+        if index < values.shape[1]:
+            values[:, index] = track.at(frames)
+    return values
+
+
+def sample_frames(
+    played: Iterable[Tracks], main: Action, scene_fps: float, joints: int
+) -> tuple[Floats, float]:
+    """The scene frames (F,) that cover an action and miss none of its keys, and their rate."""
+    each = {t.frames.tobytes() for found in played for p in found.values() for t in p.values()}
+    keys = np.concatenate([np.zeros(0), *map(np.frombuffer, each)])
+    keys = keys[np.isfinite(keys)]
+    if not len(keys):
+        raise MotionwrightError(f"the action {main.name!r} has no keys that play")
+    if main.use_frame_range:
+        start, end = main.frame_start, main.frame_end
+        keys = np.concatenate([[start, end], keys[(keys > start) & (keys < end)]])
+    keys = np.unique(np.where(np.abs(keys - keys.round()) < _SAME_FRAME, keys.round(), keys))
+    keys = keys[np.diff(keys, prepend=-np.inf) > _SAME_FRAME]
+    require_within_limits(int(keys[-1] - keys[0]) + len(keys), joints)
+    whole = np.arange(np.ceil(keys[0]), np.floor(keys[-1]) + 1)
+    if np.array_equal(keys, keys.round()):
+        return whole, scene_fps
+    # Keys baked at another rate, as glTF's importer leaves them, stay the clip that they were.
+    times, fps = timeline([keys / scene_fps], joints)
+    if len(keys) > max(2, len(times) / 2) and np.allclose(np.diff(times) * fps, 1, atol=0.01):
+        return times * scene_fps, fps
+    after = np.searchsorted(keys, whole).clip(0, len(keys) - 1)
+    gap = np.minimum(np.abs(keys[after] - whole), np.abs(whole - keys[(after - 1).clip(0)]))
+    return np.union1d(keys, whole[gap > _NEAR_FRAME]), scene_fps
+
+
+def faults(found: Tracks, owner_name: str, scene_fps: float) -> list[KeyFault]:
+    marks: dict[tuple[Any, str], set[float]] = {}
+    for data_path, parts in found.items():
+        for kind, frames in _marks(data_path, list(parts.values())):
+            if len(frames):
+                bone = actions.member_of(data_path) or owner_name
+                times = np.nan_to_num(frames, posinf=0, neginf=0) / scene_fps
+                marks.setdefault((kind, bone), set()).update(times.tolist())
+    return [KeyFault(kind, bone, tuple(sorted(times))) for (kind, bone), times in marks.items()]
+
+
+def mend(values: Floats, frames: Floats) -> Floats:
+    """(F, ...) with what is not finite filled in from the frames around it."""
+    columns = values.reshape(len(frames), -1)
+    sound = np.isfinite(columns)
+    if sound.all():
+        return values
+    columns = columns.copy()
+    for index in np.flatnonzero(~sound.all(axis=0)):
+        keep = sound[:, index]
+        columns[:, index] = (
+            np.interp(frames, frames[keep], columns[keep, index]) if keep.any() else 0
+        )
+    return columns.reshape(values.shape)
+
+
+def _marks(data_path: str, parts: list[Track]) -> Iterable[tuple[str, Floats]]:
+    for track in parts:
+        yield "not_finite", track.frames[~np.isfinite(track.values + track.frames)]
+        yield "time_order", track.frames[1:][track.frames[1:] <= track.frames[:-1]]
+    frames = parts[0].frames
+    together = len(parts) == 4 and all(np.array_equal(part.frames, frames) for part in parts)
+    if together and data_path.endswith("rotation_quaternion"):
+        turns = np.stack([part.values for part in parts], axis=-1)
+        yield "not_unit", frames[np.abs(length(turns) - 1) > _UNIT_TOLERANCE]
+        yield "sign_flip", frames[1:][quat.dot(turns[1:], turns[:-1]) < -1e-6]
