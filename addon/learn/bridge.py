@@ -18,7 +18,7 @@ from ..errors import MotionwrightError
 from ..motion import kinematics, quat, resample
 from ..motion.arrays import Floats, length
 from ..motion.clip import Clip
-from .bridge_rig import Rig, half_turns, rig_of
+from .bridge_rig import Rig, rig_of
 
 __all__ = [
     "Rig",
@@ -101,8 +101,8 @@ def from_quats(
     if along is None:
         along = resample.at(rig.pose, np.arange(len(root_pos)) / fps)
     skeleton, joints, loose = rig.skeleton, rig.joints, rig.loose
-    flips = half_turns(rig.pose.scales[0])
-    rest = _world_rotations(rig.pose, rig)[0]
+    flips = rig.flips
+    rest = rig.rest_rotations
     turns = rig.from_model.rotations(quat.normalize(quats))
 
     # Between two joints of the model, only the rest orientations stand in the way.
@@ -192,17 +192,10 @@ def _slips_m(clip: Clip, rig: Rig) -> Floats:
     return np.concatenate([[0.0], slips])
 
 
-def _world_rotations(clip: Clip, rig: Rig) -> Floats:
-    """(F, J, 4)."""
-    flips = half_turns(rig.pose.scales[0])
-    local = clip.rotations if flips[:, 0].all() else quat.mul(clip.rotations, flips)
-    return kinematics.world_rotations(clip.skeleton.parents, local)
-
-
 def _turns(clip: Clip, rig: Rig) -> Floats:
     """(F, N, 4) how each joint of the model has turned from rest, in the world."""
-    rest = _world_rotations(rig.pose, rig)[0, rig.joints]
-    return quat.mul(_world_rotations(clip, rig)[:, rig.joints], quat.conj(rest))
+    rest = rig.rest_rotations[rig.joints]
+    return quat.mul(rig.world_rotations(clip)[:, rig.joints], quat.conj(rest))
 
 
 def _chain(clip: Clip, joint: int) -> list[int]:

@@ -5,6 +5,7 @@ shapes with N joints in the model and J in the skeleton.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -59,10 +60,32 @@ class Rig:
     def from_model(self) -> axes.Change:
         return axes.from_file(self.up, self.unit_m)
 
-    @property
+    @cached_property
     def loose(self) -> Ints:
         """The model's joints whose parent in the skeleton is not in the model: the root first."""
         return np.flatnonzero(~np.isin(self.skeleton.parents[self.joints], self.joints))
+
+    @cached_property
+    def flips(self) -> Floats:
+        """(J, 4) the rotations hidden in scales whose signs differ.
+
+        Such a scale is a half turn and a scale of one sign, which commutes with any rotation.
+        """
+        signs = np.where(self.pose.scales[0] < 0, -1.0, 1.0)
+        kept = signs * signs.prod(axis=-1, keepdims=True) > 0
+        neutral = kept.all(axis=-1, keepdims=True)
+        return np.concatenate([neutral, kept & ~neutral], axis=-1).astype(float)
+
+    @cached_property
+    def rest_rotations(self) -> Floats:
+        """(J, 4) in the world."""
+        rest: Floats = self.world_rotations(self.pose)[0]
+        return rest
+
+    def world_rotations(self, clip: Clip) -> Floats:
+        """(F, J, 4), with `flips`."""
+        local = clip.rotations if self.flips[:, 0].all() else quat.mul(clip.rotations, self.flips)
+        return kinematics.world_rotations(self.skeleton.parents, local)
 
 
 def rig_of(
@@ -103,17 +126,6 @@ def rig_of(
         up,
         is_plain,
     )
-
-
-def half_turns(scales: Floats) -> Floats:
-    """The rotations (..., 4) hidden in scales (..., 3) whose signs differ.
-
-    Such a scale is a half turn and a scale of one sign, which commutes with any rotation.
-    """
-    signs = np.where(scales < 0, -1.0, 1.0)
-    kept = signs * signs.prod(axis=-1, keepdims=True) > 0
-    neutral = kept.all(axis=-1, keepdims=True)
-    return np.concatenate([neutral, kept & ~neutral], axis=-1).astype(float)
 
 
 def _bvh_layout(clip: Clip) -> BvhLayout | None:
@@ -190,7 +202,7 @@ def _held_pose(clip: Clip, root: int) -> Clip:
 
 def _end_sites(clip: Clip, layout: BvhLayout | None, joint: int) -> Floats:
     """(E, 3) in the joint's own space."""
-    tip = clip.skeleton.tips[joint][None]
+    tip: Floats = clip.skeleton.tips[joint][None]
     if layout is None:
         return tip if tip.any() and not clip.skeleton.children[joint] else tip[:0]
     written = np.array(layout.end_sites[joint], dtype=float).reshape(-1, 3)

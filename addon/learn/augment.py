@@ -1,0 +1,226 @@
+"""What a data loader draws from a clip, as arrays and as a clip on the same skeleton.
+
+pybvh-ml makes every draw. It runs on quaternions here, which gives the rotations that it gives in
+any other representation, without the conversions.
+"""
+
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pybvh_ml
+
+from ..formats.options import require_within_limits
+from ..motion import kinematics, quat, resample
+from ..motion.arrays import Bools, Floats, Ints
+from ..motion.clip import Clip
+from . import augment_follow, bridge
+from .augment_pipeline import load_pipeline, pipeline_step, rng_for, steps_for
+from .mirror import Mirror, find_mirror
+from .recipe import KINDS, STANDARD, Recipe, Step
+
+__all__ = ["Draw", "Drawn", "Pivot", "Sample", "augment", "draw", "load_pipeline", "sample_of"]
+
+Pivot = Literal["origin", "start"]
+"""What a clip turns about and mirrors through: the armature's origin, or where the body starts.
+The two differ by a constant shift, which a dataset's centring removes."""
+
+Blend = tuple[Ints, Ints, Floats]
+
+_SYMMETRIC = 1e-3  # of the figure's size
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A clip as a dataset holds it, ready for any number of draws."""
+
+    clip: Clip
+    rig: bridge.Rig
+    info: bridge.SkeletonInfo
+    mirror: Mirror
+    arrays: pybvh_ml.MotionArrays
+    """Quaternions, and the root centred on its first position."""
+    start: Floats
+    """(3,) that first position, in metres."""
+
+    @cached_property
+    def sides(self) -> augment_follow.Sides:
+        return augment_follow.sides_of(self.clip, self.rig, self.mirror)
+
+    @cached_property
+    def stage(self) -> Bools:
+        return augment_follow.stage_of(self.clip, self.rig)
+
+    @cached_property
+    def origin(self) -> Floats:
+        """(3,) of the object that the body stands in, in metres."""
+        above = [j for j in self.clip.skeleton.ancestors(int(self.rig.joints[0])) if self.stage[j]]
+        first = kinematics.world_positions(self.clip.take(slice(1)))[0]
+        return first[above[0]] if above else np.zeros(3)
+
+    @property
+    def asymmetry_m(self) -> float:
+        """How far the mirrored rest pose lies from the true reflection, at its worst joint."""
+        return float(self.mirror.errors.max()) * self.rig.unit_m
+
+    @property
+    def asymmetry_bone(self) -> str:
+        return self.rig.names[int(np.argmax(self.mirror.errors))]
+
+    @property
+    def is_symmetric(self) -> bool:
+        return bool(self.mirror.errors.max() < _SYMMETRIC * self.mirror.size)
+
+    @property
+    def mirror_notes(self) -> tuple[str, ...]:
+        """What to know before trusting a mirror of this skeleton."""
+        notes = []
+        if not self.mirror.pairs:
+            notes.append("no left and right bones were found, so none are swapped")
+        if not self.is_symmetric:
+            share = self.mirror.errors.max() / self.mirror.size
+            notes.append(
+                f"the skeleton is asymmetric by {self.asymmetry_m * 100:.3g} cm ({share:.1%} of its"
+                f" size) at {self.asymmetry_bone}, so positions reflect only that closely"
+            )
+        if self.mirror.unpaired:
+            notes.append(f"bones without a partner: {', '.join(self.mirror.unpaired)}")
+        return tuple(notes)
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """What one step of a recipe did in one draw."""
+
+    kind: str
+    applied: bool
+    amount: float = 0.0
+    """In the recipe's unit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Draw:
+    sample: Sample
+    seed: int
+    epoch: int
+    index: int
+    arrays: pybvh_ml.MotionArrays
+    """What the loader gets, with quaternions."""
+    dropped: Bools
+    """(F,) the frames that dropout replaced by a blend of their neighbours."""
+    rng: np.random.Generator
+    """As the pipeline left it. Use a copy."""
+    steps: tuple[Drawn, ...] = ()
+    linear: Floats = field(default_factory=lambda: np.eye(3))
+    """(3, 3) the turns and mirrors together, in our axes."""
+    blends: tuple[Blend, ...] = ()
+    """How each change of timing made its frames."""
+
+    def __len__(self) -> int:
+        return len(self.dropped)
+
+    @property
+    def captions(self) -> list[str]:
+        return [KINDS[s.kind].caption.format(s.amount) for s in self.steps if s.applied]
+
+    @property
+    def caption(self) -> str:
+        return ", ".join(self.captions) or "unchanged"
+
+    def move(self, pivot: Pivot = "origin") -> Floats:
+        """(4, 4) what the turns and mirrors do to the world."""
+        centre = self.sample.origin if pivot == "origin" else self.sample.start
+        move = np.eye(4)
+        move[:3, :3], move[:3, 3] = self.linear, centre - self.linear @ centre
+        return move
+
+    def root_path(self, pivot: Pivot = "origin") -> Floats:
+        """(F, 3) in the world, in metres."""
+        start = kinematics.transform(self.move(pivot), self.sample.start)
+        return self.sample.rig.from_model.points(self.arrays.root_pos) + start
+
+    def clip(self, pivot: Pivot = "origin", frames: Ints | None = None) -> Clip:
+        """The draw on the clip's own skeleton, whole or at the rising `frames`."""
+        sample, rig = self.sample, self.sample.rig
+        frames = np.arange(len(self)) if frames is None else frames
+        along = augment_follow.retimed(sample.clip, self.blends, frames)
+        if not np.allclose(self.linear, np.eye(3), rtol=0, atol=1e-12):
+            sides = sample.sides if np.linalg.det(self.linear) < 0 else None
+            along = augment_follow.placed(along, rig, sample.stage, self.move(pivot), sides)
+        root_pos = rig.to_model.points(self.root_path(pivot)[frames])
+        clip = bridge.from_quats(rig, root_pos, self.arrays.joint_rot[frames], along.fps, along)
+        times = sample.clip.times[0] + frames / clip.fps
+        return replace(clip, times=times, source=replace(clip.source, key_faults=()))
+
+
+def sample_of(clip: Clip, rig: bridge.Rig | None = None) -> Sample:
+    clip = resample.uniform(clip)
+    rig = rig or bridge.rig_of(clip)
+    info = bridge.skeleton_info(rig)
+    root_pos, quats = bridge.to_quats(clip, rig)
+    arrays = pybvh_ml.MotionArrays(root_pos=root_pos - root_pos[0], joint_rot=quats)
+    return Sample(clip, rig, info, find_mirror(info), arrays, rig.from_model.points(root_pos[0]))
+
+
+def draw(sample: Sample, recipe: Recipe, seed: int = 0, epoch: int = 0, index: int = 0) -> Draw:
+    """What `MotionDataset` draws with this seed and epoch, if the clip is its sample `index`."""
+    result = unchanged(sample, seed, epoch, index)
+    for step in steps_for(recipe, sample.mirror):
+        result = advance(result, step)
+    return result
+
+
+def augment(
+    clip: Clip, recipe: Recipe = STANDARD, *, seed: int = 0, epoch: int = 0, index: int = 0
+) -> Clip:
+    """One draw of a clip, on its own skeleton."""
+    return draw(sample_of(clip), recipe, seed, epoch, index).clip()
+
+
+def unchanged(sample: Sample, seed: int, epoch: int, index: int) -> Draw:
+    """A draw before its first step."""
+    dropped = np.zeros(len(sample.clip), dtype=bool)
+    return Draw(sample, seed, epoch, index, sample.arrays, dropped, rng_for(seed, epoch, index))
+
+
+def advance(before: Draw, step: Step) -> Draw:
+    """The draw after one more step. Steps that share a generator draw as one pipeline does."""
+    sample = before.sample
+    if step.kind == "speed":
+        require_within_limits(round(len(before) / step.low), len(sample.clip.skeleton))
+    pipeline = pybvh_ml.AugmentationPipeline(
+        [pipeline_step(step, sample.info, sample.mirror)], representation="quat"
+    )
+    rng = deepcopy(before.rng)
+    arrays, (record,) = pipeline(before.arrays, rng=rng, return_params=True)
+    per_unit = 100 * sample.rig.unit_m if step.kind == "root_noise" else 1.0
+    amount = next((value * per_unit for value in record["params"].values()), step.low)
+    drawn = Drawn(step.kind, record["applied"], amount if record["applied"] else 0.0)
+    after = replace(before, arrays=arrays, rng=rng, steps=(*before.steps, drawn))
+    if drawn.applied and step.kind == "turn":
+        turn = quat.to_matrix(quat.about([0.0, 0.0, 1.0], np.radians(amount)))
+        return replace(after, linear=turn @ before.linear)
+    if drawn.applied and step.kind == "mirror":
+        axes = sample.rig.from_model.matrix
+        return replace(after, linear=axes @ sample.mirror.plane @ axes.T @ before.linear)
+    if drawn.applied and step.kind in ("speed", "dropout"):
+        blend, dropped = _timing(pipeline, before, step.kind)
+        return replace(after, blends=(*before.blends, blend), dropped=dropped)
+    return after
+
+
+def _timing(
+    pipeline: pybvh_ml.AugmentationPipeline, before: Draw, kind: str
+) -> tuple[Blend, Bools]:
+    """Learn what a step did to time, by running it again on frames that hold their own number."""
+    numbers = np.arange(len(before), dtype=float)
+    probe = pybvh_ml.MotionArrays(root_pos=np.column_stack([numbers, numbers**2, before.dropped]))
+    source, squares, was_dropped = pipeline(probe, rng=deepcopy(before.rng)).root_pos.T
+    if kind == "speed":
+        return resample.bracket(numbers, source), was_dropped >= 0.5
+    dropped = squares != numbers**2
+    kept = np.flatnonzero(~dropped)
+    earlier, later, fraction = resample.bracket(numbers[kept], numbers)
+    return (kept[earlier], kept[later], fraction), dropped | before.dropped

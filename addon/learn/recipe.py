@@ -1,0 +1,171 @@
+"""Recipes: which augmentations run, in what order, how often and how strongly."""
+
+import json
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from .. import files
+from ..errors import MotionwrightError
+
+FORMAT = "motionwright-recipe"
+VERSION = 1
+MAX_STEPS = 32
+
+
+@dataclass(frozen=True)
+class Kind:
+    field: str
+    """What a recipe file calls the step's amount; empty if it has none."""
+    lowest: float = 0.0
+    highest: float = 0.0
+    caption: str = ""
+
+
+KINDS = {
+    "turn": Kind("angle_deg", -360.0, 360.0, "turn {:+.0f}°"),
+    "mirror": Kind("", caption="mirror"),
+    "rotation_noise": Kind("sigma_deg", 0.0, 180.0, "noise {:.2g}°"),
+    "root_noise": Kind("sigma_cm", 0.0, 10_000.0, "root noise {:.2g} cm"),
+    "speed": Kind("factor", 0.1, 10.0, "speed ×{:.2f}"),
+    "dropout": Kind("rate", 0.0, 0.99, "dropout {:.0%}"),
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str
+    """A key of `KINDS`."""
+    low: float = 0.0
+    high: float = 0.0
+    """The amount is drawn evenly from `low` to `high`. If they are equal, nothing is drawn."""
+    probability: float = 1.0
+
+    def __post_init__(self) -> None:
+        kind = _kind(self.kind)
+        if not 0 <= self.probability <= 1:
+            raise MotionwrightError(f"{self.kind}: probability must be from 0 to 1")
+        if not all(kind.lowest <= end <= kind.highest for end in (self.low, self.high)):
+            limits = f"from {kind.lowest:g} to {kind.highest:g}"
+            raise MotionwrightError(f"{self.kind}: {kind.field or 'the amount'} must be {limits}")
+        if self.low > self.high:
+            raise MotionwrightError(f"{self.kind}: give the lower end of {kind.field} first")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: tuple[Step, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "steps", tuple(self.steps))
+        if len(self.steps) > MAX_STEPS:
+            raise MotionwrightError(f"a recipe has at most {MAX_STEPS} steps")
+
+
+def _kind(name: object) -> Kind:
+    if not isinstance(name, str) or name not in KINDS:
+        raise MotionwrightError(f"{name!r} is no kind of step: use {', '.join(KINDS)}")
+    return KINDS[name]
+
+
+STANDARD = Recipe(
+    (
+        Step("turn", -180.0, 180.0),
+        Step("mirror", probability=0.5),
+        Step("rotation_noise", 1.0, 1.0),
+        Step("speed", 0.8, 1.2),
+    )
+)
+"""The steps of pybvh-ml's `AugmentationPipeline.standard`."""
+
+
+def read_recipe(path: files.PathLike) -> Recipe:
+    text = files.read_text(path)
+    try:
+        return from_json(json.loads(text, object_pairs_hook=_without_repeats))
+    except json.JSONDecodeError as error:
+        near = text[max(0, error.pos - 2) : error.pos + 1]
+        comma = len(near) == 3 and near[1] == "," and (near[0] + near[2]).isdecimal()
+        cause = "write decimals with a point, not a comma" if comma else error.msg
+        raise MotionwrightError(f"line {error.lineno} is not valid JSON: {cause}", path) from None
+    except (RecursionError, ValueError, OverflowError):
+        raise MotionwrightError("this is no recipe: too deep, or a huge number", path) from None
+    except MotionwrightError as error:
+        raise MotionwrightError(error.message, path) from None
+
+
+def write_recipe(path: files.PathLike, recipe: Recipe) -> None:
+    steps = ",\n".join(f"    {json.dumps(_step_json(step))}" for step in recipe.steps)
+    head = f'  "format": "{FORMAT}",\n  "version": {VERSION},\n'
+    files.write_text(path, f'{{\n{head}  "steps": [\n{steps}\n  ]\n}}\n')
+
+
+def to_json(recipe: Recipe) -> dict[str, object]:
+    return {"format": FORMAT, "version": VERSION, "steps": [_step_json(s) for s in recipe.steps]}
+
+
+def from_json(data: object) -> Recipe:
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise MotionwrightError(f'this is no recipe: it lacks "format": "{FORMAT}"')
+    version = data.get("version")
+    if type(version) is not int or version < 1:
+        raise MotionwrightError(f'the recipe needs a "version", such as {VERSION}')
+    if version > VERSION:
+        raise MotionwrightError(f"a recipe of version {version} needs a newer Motionwright")
+    _require_known(data, ("format", "version", "steps"))
+    if not isinstance(data.get("steps"), list):
+        raise MotionwrightError('the recipe needs a list of "steps"')
+    steps = []
+    for number, entry in enumerate(data["steps"], 1):
+        try:
+            steps.append(_step(entry))
+        except MotionwrightError as error:
+            raise MotionwrightError(f"step {number}: {error.message}") from None
+    return Recipe(tuple(steps))
+
+
+def _step_json(step: Step) -> dict[str, object]:
+    entry: dict[str, object] = {"kind": step.kind, "probability": step.probability}
+    if field := KINDS[step.kind].field:
+        entry[field] = step.low if step.low == step.high else [step.low, step.high]
+    return entry
+
+
+def _step(entry: object) -> Step:
+    if not isinstance(entry, dict) or "kind" not in entry:
+        raise MotionwrightError('write it as {"kind": "mirror", "probability": 0.5}')
+    field = _kind(entry["kind"]).field
+    _require_known(entry, ("kind", "probability", *([field] if field else [])))
+    if field and field not in entry:
+        raise MotionwrightError(f'{entry["kind"]} needs "{field}": a number, or [lowest, highest]')
+    amount = entry.get(field, 0)
+    ends = amount if isinstance(amount, list) else [amount, amount]
+    if len(ends) != 2:
+        raise MotionwrightError(
+            f"{field} must be a number or [lowest, highest], with points in decimals, not commas"
+        )
+    low, high = (_number(end, field) for end in ends)
+    return Step(entry["kind"], low, high, _number(entry.get("probability", 1), "probability"))
+
+
+def _number(value: object, field: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise MotionwrightError(f"{field} must be a number, not {json.dumps(value)[:40]}")
+    return float(value)
+
+
+def _require_known(entry: dict[str, object], known: tuple[str, ...]) -> None:
+    """A misspelt field would otherwise change a training run without a word."""
+    for key in entry:
+        if key not in known:
+            near = get_close_matches(key.lower(), known, n=1)
+            hint = f"did you mean {near[0]!r}?" if near else f"use {', '.join(known)}"
+            raise MotionwrightError(f"unknown field {key!r}; {hint}")
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    entry: dict[str, object] = {}
+    for key, value in pairs:
+        if key in entry:
+            raise MotionwrightError(f"the field {key!r} is given twice")
+        entry[key] = value
+    return entry
