@@ -51,6 +51,8 @@ class Contacts:
 
     This is the velocity of the part of the foot that moves least, so a roll or a pivot is none.
     """
+    is_gait: bool = False
+    """The feet take turns to be carried one way while planted: on a belt, or by a wrong travel."""
 
     @property
     def in_place(self) -> bool:
@@ -88,11 +90,13 @@ def find_contacts(clip: Clip, roles: Roles, floor_m: float | None = None) -> Con
     steps = _Steps.of(clip, soles, lifts, scale)
     drift = _drift(steps)
     held = _held(steps, drift, clip.fps)
-    belt = _belt(clip, roles, steps, held, drift)
+    carrying = _carrying(steps, held, drift)
+    belt = carrying if _stays(clip, roles, carrying, scale) else _NO_BELT
     planted = none.copy()
     planted[:-1] |= held
     planted[1:] |= held
-    return _with_slide(replace(found, belt=belt, planted=planted), steps, held)
+    found = replace(found, belt=belt, planted=planted, is_gait=bool(carrying.any()))
+    return _with_slide(found, steps, held)
 
 
 def remeasure(clip: Clip, contacts: Contacts) -> Contacts:
@@ -154,9 +158,7 @@ def _terrain(clip: Clip, roles: Roles, lowest: Floats, ground_m: float, scale: f
     flat = np.full(len(clip), ground_m)
     if length(np.ptp(kinematics.world_positions(clip)[:, roles.pelvis, :2], axis=0)) < scale:
         return flat
-    rising = series.box(np.gradient(lowest, clip.times), int(SMOOTHING_S * clip.fps) | 1)
-    rests = [(a, b) for a, b in runs(np.abs(rising) < 0.1 * scale) if b - a > 0.15 * clip.fps]
-    if not rests:
+    if not (rests := runs(feet.resting(clip, lowest, scale))):
         return flat
     ends = [end for start, stop in rests for end in (start, stop - 1)]
     levels = np.repeat([np.median(lowest[start:stop]) for start, stop in rests], 2)
@@ -217,23 +219,24 @@ def _held(steps: _Steps, drift: Floats, fps: float) -> Bools:
     return held
 
 
-def _belt(clip: Clip, roles: Roles, steps: _Steps, held: Bools, drift: Floats) -> Floats:
-    """The ground's velocity, if the body stays while its feet take turns to be carried away."""
+def _carrying(steps: _Steps, held: Bools, drift: Floats) -> Floats:
+    """(3,) the velocity at which feet that take turns are carried while planted, or zero."""
     if not held.any() or length(drift) < SLOWEST_BELT_M_S * steps.scale:
-        return _NO_BELT
-    pelvis = kinematics.world_positions(clip)[:, roles.pelvis, :2]
-    carried = float(length(drift)) * clip.duration
-    if length(pelvis[-1] - pelvis[0]) > 0.15 * carried:
         return _NO_BELT
     velocities = steps.over(drift) + drift
     forward = held & (velocities @ drift > 0.3 * drift @ drift)
-    stepping = np.ptp(steps.heights, axis=0) > 2 * DRAGGED_M * steps.scale
-    returns = ~held & (steps.over(_NO_BELT) @ drift < 0)
-    stepping &= returns.any(axis=0)
-    if not forward.any() or stepping.sum() < min(2, held.shape[1]):
+    lifts = np.ptp(steps.heights, axis=0) > 2 * DRAGGED_M * steps.scale
+    returns = (~held & (steps.over(_NO_BELT) @ drift < 0)).any(axis=0)
+    if forward.sum() < 0.6 * held.sum() or (lifts & returns).sum() < min(2, held.shape[1]):
         return _NO_BELT
-    belt: Floats = np.median(velocities[forward], axis=0)
-    return belt
+    velocity: Floats = np.median(velocities[forward], axis=0)
+    return velocity
+
+
+def _stays(clip: Clip, roles: Roles, belt: Floats, scale: float) -> bool:
+    """Whether the body ends about where it starts, for all the way that its feet are carried."""
+    pelvis = kinematics.world_positions(clip)[:, roles.pelvis, :2]
+    return bool(length(pelvis[-1] - pelvis[0]) < 0.06 * scale + 0.02 * length(belt) * clip.duration)
 
 
 def _with_slide(contacts: Contacts, steps: _Steps, held: Bools) -> Contacts:

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from . import kinematics, quat
-from .arrays import Floats, length
+from . import bone_names, kinematics, quat, series
+from .arrays import Bools, Floats, length
 from .clip import Clip
 from .roles import Limb, Roles
+from .skeleton import Skeleton
 
 HUMAN_LEG_M = 0.9
 HUMAN_HEIGHT_M = 1.7
+RESTING_S = 0.15
 
 
 def body_scale(clip: Clip, roles: Roles) -> float:
@@ -32,12 +34,18 @@ def body_scale(clip: Clip, roles: Roles) -> float:
 def foot_points(clip: Clip, leg: Limb) -> Floats:
     """(F, P, 3) in world space: the ankle, every bone below it, and the ends of the last ones."""
     skeleton = clip.skeleton
-    joints = [j for j in skeleton.subtree(leg.end) if skeleton.is_bone[j] or j == leg.end]
+    joints = _foot_joints(skeleton, leg)
     points = [kinematics.world_positions(clip)[:, joints]]
     for joint in joints:
         if not skeleton.children[joint] and skeleton.tips[joint].any():
             points.append(_tip(clip, joint)[:, None])
     return np.concatenate(points, axis=1)
+
+
+def _foot_joints(skeleton: Skeleton, leg: Limb) -> list[int]:
+    below = skeleton.subtree(leg.end)[1:]
+    plain = (joint for joint in below if not bone_names.parse(skeleton.names[joint]).is_control)
+    return [leg.end, *(joint for joint in plain if skeleton.is_bone[joint] or joint == leg.toe)]
 
 
 def _tip(clip: Clip, joint: int) -> Floats:
@@ -48,6 +56,23 @@ def _tip(clip: Clip, joint: int) -> Floats:
     return point
 
 
+def rest_sole_m(skeleton: Skeleton, roles: Roles) -> float:
+    """The height of the lowest point of any foot in the rest pose."""
+    joints = [joint for leg in roles.legs for joint in _foot_joints(skeleton, leg)]
+    world = kinematics.rest_matrices(skeleton)[joints]
+    tips = kinematics.transform(world, skeleton.tips[joints])
+    return float(min(world[:, 2, 3].min(), tips[:, 2].min()))
+
+
+def resting(clip: Clip, lowest: Floats, scale: float) -> Bools:
+    """(F,) where `lowest` keeps its height for longer than anything in free flight does."""
+    if len(clip) < 2:
+        return np.ones(1, dtype=bool)
+    rising = series.box(np.gradient(lowest, clip.times), int(0.05 * clip.fps) | 1)
+    shortest = min(int(RESTING_S * clip.fps) + 1, len(clip))
+    return series.without_short(np.abs(rising) < 0.1 * scale, shortest)
+
+
 def expected_floor_m(clip: Clip, roles: Roles, lowest: Floats, scale: float) -> float:
     """Where the floor should be: at 0, unless the rig is built around its hips and stays there.
 
@@ -55,13 +80,11 @@ def expected_floor_m(clip: Clip, roles: Roles, lowest: Floats, scale: float) -> 
     """
     if not roles.legs:
         return 0.0
-    rest = Clip.at_rest(clip.skeleton)
-    sole = min(float(foot_points(rest, leg)[..., 2].min()) for leg in roles.legs)
     hips = float(np.median(kinematics.world_positions(clip)[:, roles.pelvis, 2]))
     hanging = float(np.median(lowest)) < -0.5 * scale and abs(hips) < 0.25 * scale
     if not hanging:
         return 0.0
-    standing = float(np.quantile(lowest, 0.15))
+    sole, standing = rest_sole_m(clip.skeleton, roles), float(np.quantile(lowest, 0.15))
     return sole if abs(sole - standing) < 0.1 * scale else standing
 
 

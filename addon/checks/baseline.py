@@ -1,0 +1,132 @@
+"""Known findings, accepted for as long as they do not grow or spread."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from .. import files
+from ..errors import MotionwrightError
+from .config import relative_path
+from .findings import ClipResult, Finding, Place
+
+VERSION = 1
+SLACK = 1.1
+"""Exporting again moves a figure a little."""
+SLACK_FRAMES = 2
+ACCEPTED = "accepted"
+"""The key in an accepted finding's `details`, which holds the status that it would have had."""
+
+
+@dataclass(frozen=True)
+class Known:
+    clip: str
+    check: str
+    places: tuple[Place, ...]
+
+
+Baseline = Mapping[str, Sequence[Known]]
+"""By `key_of` each file."""
+
+
+def key_of(file: files.PathLike, baseline_path: files.PathLike) -> str:
+    """Paths start from the baseline's folder, so that it serves in any checkout."""
+    return relative_path(file, Path(baseline_path).parent)
+
+
+def known_in(result: ClipResult) -> Iterator[Known]:
+    for finding in result.findings:
+        if finding.status in ("warn", "fail"):
+            yield Known(result.name, finding.check, _places(finding))
+
+
+def accept(result: ClipResult, known: Iterable[Known]) -> ClipResult:
+    """`result`, with a pass for each finding that lies wholly within what is known."""
+    own = {entry.check: entry.places for entry in known if entry.clip == result.name}
+    return replace(
+        result, findings=tuple(_judged(f, own.get(f.check, ())) for f in result.findings)
+    )
+
+
+def read(path: files.PathLike) -> dict[str, list[Known]]:
+    """A baseline, or a `--json` report that stands in for one."""
+    if not Path(path).exists():
+        raise MotionwrightError("no such baseline; --update-baseline writes it", path)
+    baseline: dict[str, list[Known]] = {}
+    try:
+        data = json.loads(files.read_text(path))
+        if (version := data.get("version", data.get("schema"))) not in (VERSION, None):
+            raise MotionwrightError(
+                f"this is a baseline of version {version}; we read {VERSION}", path
+            )
+        for entry in _reported(data, path) if "schema" in data else data["findings"]:
+            places = tuple(map(_place, entry["places"]))
+            known = Known(str(entry["clip"]), str(entry["check"]), places)
+            baseline.setdefault(str(entry["file"]), []).append(known)
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        OverflowError,
+    ) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise MotionwrightError(f"this is no baseline: {reason}", path) from None
+    return baseline
+
+
+def write(path: files.PathLike, baseline: Baseline) -> None:
+    """One finding on each line, in a fixed order, so that a review shows what was accepted."""
+    lines = [
+        json.dumps(
+            {"file": file, "clip": known.clip, "check": known.check}
+            | {"places": [_stored(place) for place in known.places]}
+        )
+        for file in sorted(baseline)
+        for known in sorted(baseline[file], key=lambda known: (known.clip, known.check))
+    ]
+    body = ",\n".join(lines)
+    files.write_text(path, f'{{"version": {VERSION}, "findings": [\n{body}\n]}}\n')
+
+
+def _judged(finding: Finding, known: Sequence[Place]) -> Finding:
+    if finding.status not in ("warn", "fail") or not known:
+        return finding
+    new = [place for place in _places(finding) if not any(_within(place, old) for old in known)]
+    if new:
+        where = f"{new[0].bone or 'the clip'} at frame {new[0].first}"
+        return replace(finding, message=f"beyond the baseline ({where}): {finding.message}")
+    details = {**finding.details, ACCEPTED: finding.status}
+    return replace(finding, status="pass", message=f"known: {finding.message}", details=details)
+
+
+def _within(place: Place, old: Place) -> bool:
+    inside = old.first - SLACK_FRAMES <= place.first and place.last <= old.last + SLACK_FRAMES
+    no_worse = (place.value or 0.0) <= SLACK * (old.value or 0.0) + 1e-6
+    return place.bone == old.bone and inside and no_worse
+
+
+def _places(finding: Finding) -> tuple[Place, ...]:
+    frame = finding.frame or 0
+    return finding.places or (Place(finding.bone, frame, frame, finding.value),)
+
+
+def _stored(place: Place) -> dict[str, object]:
+    return vars(place) | {"value": None if place.value is None else float(f"{place.value:.4g}")}
+
+
+def _place(stored: Mapping[str, Any]) -> Place:
+    value = None if stored.get("value") is None else float(stored["value"])
+    return Place(stored.get("bone"), int(stored["first"]), int(stored["last"]), value)
+
+
+def _reported(report: Mapping[str, Any], path: files.PathLike) -> Iterator[dict[str, Any]]:
+    for clip in report["clips"]:
+        for check, found in clip["checks"].items():
+            if found["status"] in ("warn", "fail") or ACCEPTED in found["details"]:
+                frame = found["frame"] or 0
+                places = found["places"] or [{**found, "first": frame, "last": frame}]
+                file = key_of(clip["file"], path)
+                yield {"file": file, "clip": clip["name"], "check": check, "places": places}

@@ -1,0 +1,150 @@
+"""`penetration` and `floating`: feet under the floor, or never on it."""
+
+import numpy as np
+
+from ..motion import feet, kinematics
+from ..motion.arrays import Bools, Floats, length, runs
+from .channels import body_joints
+from .findings import Finding, Status
+from .subject import Case, Subject, when, words_of, worst_of
+
+# The starts of words in the names of clips that have no floor, and of those that may have none.
+AIRBORNE = (
+    *("fly", "flight", "swim", "levitat", "hover", "float", "glid", "climb", "ladder", "hang"),
+    *("ledge", "midair", "airborne", "inair", "underwater", "tread", "skydiv", "zipline"),
+)
+MAYBE_AIRBORNE = (
+    *("jump", "fall", "air", "leap", "dive", "flip", "vault", "wall"),
+    *("sit", "seat", "chair", "driv", "ride", "riding", "mount"),
+)
+_NOT_AIRBORNE = ("treadmill",)
+DEEP_LIMITS = 2.0
+LASTING_S = 0.25
+LYING_M = 0.15
+"""How high the joints of a body that lies on the floor are."""
+
+
+def off_the_floor(subject: Subject) -> str | None:
+    """Why the checks of the feet do not apply, if they do not."""
+    if not subject.roles.legs:
+        return "no feet were found; if there are some, name them with --role foot=BONE"
+    if subject.airborne:
+        return "the config says that this clip is airborne"
+    if subject.airborne is None and (word := _named(subject, AIRBORNE)):
+        return f"by its name ({word}) this clip has no floor; `airborne = false` overrides"
+    return None
+
+
+def upright(subject: Subject) -> Bools:
+    """(F,) whether the legs carry the body, as they do not when it sits, kneels low or lies."""
+    clip, contacts = subject.clip, subject.contacts
+    hips = kinematics.world_positions(clip)[:, subject.roles.pelvis, 2]
+    standing = feet.HUMAN_LEG_M * subject.scale
+    if len(contacts.legs) > 2:  # a spider's body hangs low between its long legs
+        rest = kinematics.rest_positions(clip.skeleton)[subject.roles.pelvis, 2]
+        standing = min(standing, rest - feet.rest_sole_m(clip.skeleton, subject.roles))
+    carried: Bools = hips - contacts.points[..., 2].min(axis=1) > 0.42 * standing
+    return carried
+
+
+def penetration(subject: Subject, limit_cm: float = 3.0) -> Finding:
+    if reason := off_the_floor(subject):
+        return Finding("penetration", "skip", reason)
+    contacts, clip = subject.contacts, subject.clip
+    limit = limit_cm * subject.scale
+    depths = 100 * (contacts.floor_m - contacts.points[..., 2])
+    sole_cm = 100 * (_sole_m(subject) or 0.0)
+    resting, stands = _resting(subject), upright(subject)
+    # A foot that stands flat has its sole under its joints; a tiptoe may rightly reach the floor.
+    depths = depths + sole_cm * (resting & stands)[:, None]
+    in_air = _may_be_airborne(subject)
+    offset_cm = 100 * (contacts.floor_m - contacts.ground_m) + sole_cm
+    cases = []
+    for leg, limb in enumerate(contacts.legs):
+        for start, stop in runs(depths[:, leg] > limit):
+            worst = start + int(depths[start:stop, leg].argmax())
+            place = subject.place(limb.end, start, stop - 1, float(depths[worst, leg]))
+            lasting = stop - start >= min(LASTING_S * clip.fps, len(clip) / 2)
+            borne = stands[start:stop].all() and (resting[start:stop].any() or not in_air)
+            deep = depths[worst, leg] > DEEP_LIMITS * limit
+            sunk = deep or (borne and (lasting or offset_cm > limit))
+            message = (
+                f"{place.bone} is {place.value:.1f} cm under the floor {when(place)}. Raise it, run"
+                " fix, or set `floor_cm` if the floor is not where it was assumed"
+            )
+            status: Status = "fail" if sunk else "warn"
+            cases.append(Case(place, limit, "cm", message, status, clip.frame(worst)))
+    details = {"floor_cm": 100 * contacts.floor_m, "offset_cm": max(offset_cm, 0.0)}
+    deepest = max(float(depths.max()), 0.0)
+    above = Finding(
+        "penetration",
+        "pass",
+        "the feet stay above the floor",
+        deepest,
+        limit,
+        "cm",
+        details=details,
+    )
+    return worst_of("penetration", cases, above)
+
+
+def floating(subject: Subject, limit_cm: float = 4.0) -> Finding:
+    if reason := off_the_floor(subject):
+        return Finding("floating", "skip", reason)
+    contacts, clip, sole_m = subject.contacts, subject.clip, _sole_m(subject)
+    # Where the rest pose does not show how thick the sole is, it may be as thick as the limit.
+    limit = limit_cm * subject.scale * (2 if sole_m is None else 1)
+    heights = contacts.points[..., 2] - contacts.floor_m - (sole_m or 0.0)
+    lowest, resting, stands = heights.min(axis=1), _resting(subject), upright(subject)
+    levels = [float(np.median(lowest[start:stop])) for start, stop in runs(resting)]
+    gap_m = min(levels, default=lowest.min())
+    if np.mean(100 * lowest < limit / 2) > 0.02:
+        gap_m = min(gap_m, float(np.quantile(lowest, 0.02)))
+    body = body_joints(clip.skeleton, subject.roles)
+    body[clip.skeleton.ancestors(subject.roles.pelvis)] = False
+    trunk = kinematics.world_positions(clip)[~stands][:, body, 2] - contacts.floor_m
+    gap_cm = 100 * max(float(gap_m), 0.0)
+    details = {"floor_cm": 100 * contacts.floor_m, "offset_cm": -gap_cm}
+    down = Finding(
+        "floating", "pass", "the feet reach the floor", gap_cm, limit, "cm", details=details
+    )
+    if gap_cm <= limit:
+        return down
+    still = (length(contacts.slide) < 0.02 * subject.scale) & contacts.planted
+    stands_firm = bool((resting & stands & still.all(axis=1)).any())
+    if not stands_firm and trunk.min(initial=np.inf) < LYING_M * subject.scale:
+        return Finding("floating", "pass", "the body lies on the floor")
+    if not stands_firm and (word := _may_be_airborne(subject)):
+        reason = (
+            f"by its name ({word}) this clip may be off the floor; `airborne = false` overrides"
+        )
+        return Finding("floating", "skip", reason)
+    frame, leg = np.unravel_index(heights.argmin(), heights.shape)
+    place = subject.place(contacts.legs[int(leg)].end, 0, -1, gap_cm)
+    message = (
+        f"the character hovers: its feet stay {gap_cm:.1f} cm above the floor. Lower it or run fix;"
+        " if it is meant to, set `airborne = true` or `floor_cm`"
+    )
+    return worst_of(
+        "floating", [Case(place, limit, "cm", message, frame=clip.frame(int(frame)))], down
+    )
+
+
+def _named(subject: Subject, starts: tuple[str, ...]) -> str | None:
+    words = [word for word in words_of(subject.clip.name) if word not in _NOT_AIRBORNE]
+    return next((word for word in words if word.startswith(starts)), None)
+
+
+def _may_be_airborne(subject: Subject) -> str | None:
+    return _named(subject, MAYBE_AIRBORNE) if subject.airborne is None else None
+
+
+def _sole_m(subject: Subject) -> float | None:
+    """How far a standing foot's lowest joint is above the floor, if the rest pose stands on it."""
+    sole_m = feet.rest_sole_m(subject.clip.skeleton, subject.roles)
+    return max(sole_m, 0.0) if -0.02 < sole_m / subject.scale < 0.15 else None
+
+
+def _resting(subject: Subject) -> Bools:
+    lowest: Floats = subject.contacts.points[..., 2].min(axis=1)
+    return feet.resting(subject.clip, lowest, subject.scale)

@@ -1,0 +1,57 @@
+"""`frozen`: a clip, or a stretch of one, in which nothing moves."""
+
+import numpy as np
+
+from ..motion.arrays import Floats, length, runs
+from ..motion.clip import Clip
+from .channels import channels
+from .findings import Finding
+from .subject import Case, Subject, when, worst_of
+
+# In degrees, centimetres or percent: above the rounding of stored keys, below any living stillness.
+STILL_PER_FRAME = 0.002
+_STILL_IN_ALL = 0.1
+_ABRUPT_PER_S = 15.0
+
+
+def frozen(subject: Subject, limit_s: float = 0.15) -> Finding:
+    clip = subject.clip
+    activity = _activity(clip, subject.scale)
+    moving = Finding("frozen", "pass", "the clip keeps moving", limit=limit_s, unit="s")
+    if activity.sum() < _STILL_IN_ALL or activity.max() < STILL_PER_FRAME:
+        place = subject.place(None, 0, -1, clip.duration)
+        message = (
+            "nothing moves in this clip. If it is meant as a pose, turn this check off for it;"
+            " if not, its action was exported without keys"
+        )
+        return worst_of("frozen", [Case(place, limit_s, "s", message, "warn")], moving)
+    cases = []
+    for start, stop in runs(activity < STILL_PER_FRAME):
+        seconds = float(clip.times[stop] - clip.times[start])
+        # An animator eases into a hold and out of it. A capture that drops out just stops.
+        edges = [activity[step] for step in (start - 1, stop) if 0 <= step < len(activity)]
+        abrupt = min(edges) * clip.fps > _ABRUPT_PER_S
+        if seconds >= limit_s - 1e-6 and (abrupt or _is_capture(clip, activity)):
+            place = subject.place(None, start, stop, seconds)
+            message = (
+                f"the whole character freezes for {seconds:.2f} s {when(place)}, as when a capture"
+                " drops out. Cut that stretch, or fill it in"
+            )
+            cases.append(Case(place, limit_s, "s", message, "warn"))
+    return worst_of("frozen", cases, moving)
+
+
+def _activity(clip: Clip, scale: float) -> Floats:
+    """(F - 1,) the largest change of any channel."""
+    activity: Floats = 100 * np.abs(np.diff(clip.shape_weights, axis=0)).max(axis=1, initial=0.0)
+    for channel in channels(clip):
+        largest = length(channel.steps).max(axis=1)
+        activity = np.maximum(activity, largest / (scale if channel.kind == "translation" else 1))
+    return activity
+
+
+def _is_capture(clip: Clip, activity: Floats) -> bool:
+    """A BVH file, or any clip whose pace wavers from frame to frame as no curve editor's does."""
+    changes = np.diff(activity[activity >= STILL_PER_FRAME])
+    wavering = len(changes) >= 60 and np.mean(changes[1:] * changes[:-1] < 0) > 0.35
+    return clip.source.format == "bvh" or bool(wavering)

@@ -1,0 +1,111 @@
+"""`jitter`: noise from frame to frame.
+
+Motion, however fast, bends a curve the same way for several frames, and an impact bends it once.
+Only noise bends it one way, back, and that way again, frame after frame: a zigzag.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..motion import feet, quat
+from ..motion.arrays import Bools, Floats, length, runs, unit
+from ..motion.clip import Clip
+from ..motion.roles import Roles
+from .channels import SIGNS, UNITS, Kind, body_joints, channels
+from .findings import Finding
+from .subject import Case, Subject, when, worst_of
+
+LIMIT_DEG = 0.4
+LIMIT_CM = 0.2
+WINDOWS = ((12, 0.25, 0.5), (20, 0.5, 0.33))
+"""Least frames, least seconds, and the share of zigzags in so long a window that is jitter."""
+SHORTEST = 10
+
+
+@dataclass(frozen=True)
+class Noise:
+    joint: int
+    first: int
+    last: int
+    """Indices, both included."""
+    channel: Kind
+    size: float
+    """The noise's standard deviation, in degrees or centimetres."""
+
+
+def jitter(subject: Subject, limit_deg: float = LIMIT_DEG, limit_cm: float = LIMIT_CM) -> Finding:
+    clip, roles = subject.clip, subject.roles
+    if len(clip) < SHORTEST:
+        return Finding("jitter", "skip", f"too short: this needs {SHORTEST} frames")
+    body = body_joints(clip.skeleton, roles)
+    ends = {j for limb in roles.legs + roles.arms for j in clip.skeleton.subtree(limb.end)}
+    cases = []
+    for noise in find_jitter(clip, roles, limit_deg, limit_cm):
+        place = subject.place(noise.joint, noise.first, noise.last, noise.size)
+        limit = limit_deg if noise.channel == "rotation" else limit_cm * subject.scale
+        # Few captures track hands and feet without a flutter now and then, and it hardly shows.
+        passing = noise.last - noise.first < len(clip) / 4
+        slight = noise.joint in ends and noise.size < (2 if passing else 1) * limit
+        message = (
+            f"{place.bone} trembles by {noise.size:.2f}{SIGNS[noise.channel]} from frame to frame"
+            f" {when(place)}. Smooth its curves, or run fix"
+        )
+        shows = body[noise.joint] and not slight
+        cases.append(Case(place, limit, UNITS[noise.channel], message, "fail" if shows else "warn"))
+    calm = Finding("jitter", "pass", "the curves are smooth", limit=limit_deg, unit="deg")
+    return worst_of("jitter", cases, calm)
+
+
+def find_jitter(
+    clip: Clip, roles: Roles, limit_deg: float = LIMIT_DEG, limit_cm: float = LIMIT_CM
+) -> list[Noise]:
+    """Every stretch in which a joint's rotation or translation is noisy."""
+    if len(clip) < SHORTEST:
+        return []
+    limits = {"rotation": limit_deg, "translation": limit_cm * feet.body_scale(clip, roles)}
+    found = []
+    for channel in channels(clip):
+        if channel.kind not in limits:
+            continue
+        bends = np.diff(channel.steps, axis=0)
+        ripples = np.diff(bends, 2, axis=0)
+        zigzags = zigzag(bends, ripples) > limits[channel.kind]
+        noisy = _dense(zigzags, clip.fps)
+        for column in np.flatnonzero(noisy.any(axis=0)):
+            for start, stop in runs(noisy[:, column]):
+                inside = start + np.flatnonzero(zigzags[start:stop, column])
+                first, last = int(inside[0]), int(inside[-1])
+                # The fourth difference of white noise has 70 times its variance.
+                size = float(np.sqrt(np.mean(length(ripples[first : last + 1, column]) ** 2) / 70))
+                joint = int(channel.joints[column])
+                first = 0 if start == 0 and first < 4 else first + 1
+                last = len(clip) - 1 if stop == len(noisy) and stop - last < 5 else last + 3
+                found.append(Noise(joint, first, last, channel.kind, size))
+    return found
+
+
+def zigzag(bends: Floats, ripples: Floats) -> Floats:
+    """(F - 4, K) the least of three bends in a row that go one way, back and that way again.
+
+    `bends` and `ripples` are the second and fourth differences. Negative without a zigzag.
+    """
+    way = unit(ripples)
+    outer = np.minimum(quat.dot(bends[:-2], way), quat.dot(bends[2:], way))
+    least: Floats = np.minimum(outer, -quat.dot(bends[1:-1], way))
+    return least
+
+
+def _dense(zigzags: Bools, fps: float) -> Bools:
+    """(F - 4, K) the frames that lie in a window full of zigzags."""
+    count = len(zigzags)
+    sums = np.concatenate([np.zeros((1, zigzags.shape[1]), np.intp), np.cumsum(zigzags, axis=0)])
+    noisy = np.zeros_like(zigzags)
+    for frames, seconds, share in WINDOWS:
+        wanted = max(frames, round(seconds * fps))
+        width = min(wanted, count)
+        full = sums[width:] - sums[:-width] >= max(share * width, 0.8 * share * wanted)
+        for column in np.flatnonzero(full.any(axis=0)):
+            for start, stop in runs(full[:, column]):
+                noisy[start : stop - 1 + width, column] = True
+    return noisy

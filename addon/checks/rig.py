@@ -1,0 +1,109 @@
+"""`rig`: what the config requires of every clip's skeleton and frame rate."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+
+import numpy as np
+
+from ..motion import kinematics, quat
+from ..motion.arrays import Floats, length
+from ..motion.skeleton import Skeleton
+from .channels import body_joints, parent_scales
+from .findings import Finding, Place
+from .subject import Case, Subject, worst_of
+
+_SAME_RATE = 5e-4  # tells 29.97 from 30
+
+
+def rig(
+    subject: Subject,
+    bones: Sequence[str] = (),
+    fps: float | None = None,
+    min_height_cm: float | None = None,
+    max_height_cm: float | None = None,
+    reference: Path | None = None,
+    limit_cm: float = 1.0,
+    limit_deg: float = 2.0,
+) -> Finding:
+    clip, skeleton = subject.whole, subject.whole.skeleton
+    height = height_cm(subject)
+    details = {"height_cm": height, "bones": int(skeleton.is_bone.sum())}
+    if not bones and {fps, min_height_cm, max_height_cm, reference} == {None}:
+        return Finding("rig", "skip", "the config requires nothing of the rig", details=details)
+    whole = Place(None, clip.frame(0), clip.frame(-1))
+    cases = []
+    for name in bones:
+        if name not in skeleton.names:
+            near = get_close_matches(name, skeleton.names, n=1)
+            hint = f" (there is {near[0]})" if near else ""
+            said = f"the required bone {name} is missing{hint}. Add or rename it"
+            cases.append(Case(replace(whole, bone=name), None, None, said))
+    # One key has no rate.
+    if fps and len(clip) > 1 and abs(clip.fps / fps - 1) > _SAME_RATE:
+        said = f"the clip has {clip.fps:.5g} fps, not {fps:g}. Export it at that rate"
+        cases.append(Case(replace(whole, value=clip.fps), fps, "fps", said))
+    for bound, sign, word in ((min_height_cm, -1, "under"), (max_height_cm, 1, "over")):
+        if bound is not None and sign * (height - bound) > 0:
+            said = (
+                f"the skeleton is {height:.1f} cm tall, {word} {bound:g}. Check the export's units"
+            )
+            cases.append(Case(replace(whole, value=height), bound, "cm", said))
+    if subject.reference is not None:
+        limits = limit_cm * subject.scale, limit_deg
+        cases += _differences(skeleton, subject.reference, whole, *limits)
+    return worst_of("rig", cases, Finding("rig", "pass", "as required", details=details))
+
+
+def height_cm(subject: Subject) -> float:
+    """From the lowest to the highest joint or bone end of the body at rest."""
+    skeleton = subject.whole.skeleton
+    body = body_joints(skeleton, subject.roles)
+    body[skeleton.ancestors(subject.roles.pelvis)] = False
+    tips = kinematics.transform(kinematics.rest_matrices(skeleton), skeleton.tips)
+    sides = np.ptp(np.concatenate([kinematics.rest_positions(skeleton)[body], tips[body]]), axis=0)
+    # Some BVH files have a biped that lies on its back at rest.
+    lying = len(subject.roles.legs) == 2 and sides[2] < 0.4 * np.median(sides)
+    return 100 * float(sides.max() if lying else sides[2])
+
+
+def _differences(
+    skeleton: Skeleton, reference: Skeleton, whole: Place, limit_cm: float, limit_deg: float
+) -> Iterator[Case]:
+    ours, theirs = _bones(skeleton), _bones(reference)
+
+    def case(name: str, said: str, value: float | None = None, unit: str | None = None) -> Case:
+        limit = {"cm": limit_cm, "deg": limit_deg, None: None}[unit]
+        message = f"{name} {said}, so the clip will not play right on it. Export from the same rig"
+        return Case(replace(whole, bone=name, value=value), limit, unit, message)
+
+    for name in theirs:
+        if name not in ours:
+            yield case(name, "is missing, which the reference skeleton has")
+    for name, (parent, offset_m, turn) in ours.items():
+        if name not in theirs:
+            yield case(name, "is not in the reference skeleton")
+        elif parent != theirs[name][0]:
+            yield case(name, f"hangs from {parent}, but from {theirs[name][0]} in the reference")
+        elif parent is not None:
+            apart = 100 * float(length(offset_m - theirs[name][1]))
+            turned = float(np.degrees(quat.angle(turn, theirs[name][2])))
+            if apart > limit_cm:
+                yield case(
+                    name, f"rests {apart:.1f} cm from its place in the reference", apart, "cm"
+                )
+            elif turned > limit_deg:
+                yield case(name, f"rests {turned:.0f}° turned from the reference", turned, "deg")
+
+
+def _bones(skeleton: Skeleton) -> dict[str, tuple[str | None, Floats, Floats]]:
+    """Each bone's parent bone, and its rest offset in metres and rotation in that parent's axes."""
+    chosen = skeleton.is_bone if skeleton.is_bone.any() else ~skeleton.is_bone
+    offsets = skeleton.translations * parent_scales(skeleton)[:, None]
+    bones = {}
+    for joint in np.flatnonzero(chosen).tolist():
+        parent = int(skeleton.parents[joint])
+        above = skeleton.names[parent] if parent >= 0 and chosen[parent] else None
+        bones[skeleton.names[joint]] = (above, offsets[joint], skeleton.rotations[joint])
+    return bones

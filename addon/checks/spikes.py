@@ -1,0 +1,190 @@
+"""`spike`: keys that are out of line with the motion around them.
+
+Size alone cannot tell a glitch from a punch. A glitch is also sudden for its surroundings: the
+frames beside it are calm in its direction, and so, mostly, are the bones beside it. N counts the
+candidates under test.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..motion import feet, quat
+from ..motion.arrays import Floats, Ints, length, unit
+from ..motion.clip import Clip
+from ..motion.roles import Roles
+from .channels import SIGNS, UNITS, Channel, Kind, body_joints, channels
+from .findings import Finding
+from .subject import Case, Subject, when, worst_of
+
+LIMIT_DEG = 8.0
+LIMIT_CM = 4.0
+LIMIT_PCT = 10.0
+POP_CONTRAST = 2.1
+JUMP_CONTRAST = 4.0
+LASTING_LIMITS: dict[Kind, float] = {"rotation": 2.5, "translation": 2.0, "scale": np.inf}
+"""How many limits a step must be that does not come back. `bone_stretch` judges those of scale."""
+_LONGEST_POP_S = 0.1
+
+
+@dataclass(frozen=True)
+class Spike:
+    joint: int
+    first: int
+    last: int
+    """Indices. A pop's keys are `first` to `last`; a jump lies between `first - 1` and `first`."""
+    channel: Kind
+    size: float
+    """In degrees, centimetres or percent."""
+    kind: Literal["pop", "jump"]
+
+
+def spike(subject: Subject, limit_deg: float = LIMIT_DEG, limit_cm: float = LIMIT_CM) -> Finding:
+    clip = subject.clip
+    if len(clip) < 5:
+        return Finding("spike", "skip", "too short: this needs 5 frames")
+    limits = _limits(subject.scale, limit_deg, limit_cm)
+    cases = []
+    for found in find_spikes(clip, subject.roles, limit_deg, limit_cm):
+        place = subject.place(found.joint, found.first, found.last, found.size)
+        amount = f"{found.size:.1f}{SIGNS[found.channel]} {when(place)}"
+        if found.kind == "pop":
+            said = f"pops by {amount} and comes straight back. Delete that key, or run fix"
+        else:
+            verb = "teleports" if found.channel == "translation" else "snaps"
+            said = f"{verb} by {amount} and stays there. Blend or cut the clip there, or run fix"
+        # A reaction may well start at full tilt, and nothing lies beyond an end to say otherwise.
+        at_end = found.kind == "jump" and found.first in (1, len(clip) - 1)
+        doubtful = at_end and found.channel == "rotation"
+        limit, message = limits[found.channel], f"{place.bone} {said}"
+        cases.append(
+            Case(place, limit, UNITS[found.channel], message, "warn" if doubtful else "fail")
+        )
+    calm = Finding("spike", "pass", "no key is out of line", limit=limit_deg, unit="deg")
+    return worst_of("spike", cases, calm)
+
+
+def find_spikes(
+    clip: Clip, roles: Roles, limit_deg: float = LIMIT_DEG, limit_cm: float = LIMIT_CM
+) -> list[Spike]:
+    """Every pop and jump, in the order of their frames."""
+    if len(clip) < 5:
+        return []
+    limits = _limits(feet.body_scale(clip, roles), limit_deg, limit_cm)
+    body = body_joints(clip.skeleton, roles)
+    found: list[Spike] = []
+    for channel in channels(clip):
+        limit = limits[channel.kind]
+        beside = _relatives(clip.skeleton.parents, channel.joints)
+        pops = list(_pops(channel, beside, limit))
+        taken = {(pop.joint, pop.first + k) for pop in pops for k in (0, 1)}
+        longest = max(3, round(_LONGEST_POP_S * clip.fps))
+        steps = _jumps(channel, beside, limit, longest, taken)
+        found += [*pops, *(step for step in steps if body[step.joint])]
+    return sorted(found, key=lambda spike: (spike.first, spike.joint))
+
+
+def _limits(scale: float, limit_deg: float, limit_cm: float) -> dict[Kind, float]:
+    return {"rotation": limit_deg, "translation": limit_cm * scale, "scale": LIMIT_PCT}
+
+
+def _relatives(parents: Ints, joints: Ints) -> list[list[int]]:
+    """For each of `joints`, the places in `joints` of its parent and its children."""
+    column = {joint: k for k, joint in enumerate(joints.tolist())}
+    beside: list[list[int]] = [[] for _ in column]
+    for joint, k in column.items():
+        if (above := column.get(int(parents[joint]))) is not None:
+            beside[k].append(above)
+            beside[above].append(k)
+    return beside
+
+
+def _around(values: Floats, rows: Ints, columns: Ints, reach: int) -> Floats:
+    """(N, 2 * reach + 1, 3) the values around each candidate, NaN beyond the ends."""
+    at = rows[:, None] + np.arange(-reach, reach + 1)
+    inside = (at >= 0) & (at < len(values))
+    return np.where(inside[..., None], values[at % len(values), columns[:, None]], np.nan)
+
+
+def _shared(sizes: Floats, rows: Ints, columns: Ints, beside: list[list[int]]) -> Floats:
+    """(N,) the largest size among each candidate's parent and children at the same frame."""
+    pairs = zip(rows.tolist(), columns.tolist(), strict=True)
+    return np.array([sizes[row, beside[k]].max(initial=0.0) for row, k in pairs])
+
+
+def _pops(channel: Channel, beside: list[list[int]], limit: float) -> Iterator[Spike]:
+    """One key that is off by e bends the curve by e, -2e and e: fit that, and see what is left."""
+    bends = np.diff(channel.steps, axis=0)
+    padded = np.pad(bends, ((1, 1), (0, 0), (0, 0)))
+    offsets = (padded[:-2] - 2 * bends + padded[2:]) / 6
+    offsets[[0, -1]] *= 6 / 5
+    sizes = length(offsets)
+    wide = np.pad(sizes, ((1, 1), (0, 0)))
+    rows, columns = np.nonzero((sizes > limit) & (sizes >= wide[:-2]) & (sizes > wide[2:]))
+    if not len(rows):
+        return
+    size = sizes[rows, columns]
+    along = quat.dot(_around(bends, rows, columns, 3), unit(offsets[rows, columns])[:, None])
+    left = (along - size[:, None] * (0, 0, 1, -2, 1, 0, 0)) ** 2
+    unrest = np.sqrt(np.nanmean(left[:, 2:5], axis=1) + _mean(left[:, [0, 1, 5, 6]]))
+    shared = np.minimum(_shared(sizes, rows, columns, beside), size / 2)
+    contrast = size / (unrest + shared / 2 + limit / 8)
+    for n in np.flatnonzero(contrast > POP_CONTRAST):
+        key, joint = int(rows[n]) + 1, int(channel.joints[columns[n]])
+        yield Spike(joint, key, key, channel.kind, float(size[n]), "pop")
+
+
+def _mean(values: Floats) -> Floats:
+    known = np.isfinite(values)
+    mean: Floats = np.where(known, values, 0.0).sum(axis=1) / np.maximum(known.sum(axis=1), 1)
+    return mean
+
+
+def _jumps(
+    channel: Channel,
+    beside: list[list[int]],
+    limit: float,
+    longest: int,
+    taken: set[tuple[int, int]],
+) -> Iterator[Spike]:
+    """Single steps unlike those around them. One that the next undoes is a pop of several keys."""
+    steps = channel.steps
+    change = np.pad(length(np.diff(steps, axis=0)), ((1, 1), (0, 0)), mode="edge")
+    sizes = np.minimum(change[:-1], change[1:])
+    rows, columns = np.nonzero(sizes > limit)
+    if not len(rows):
+        return
+    around = _around(steps, rows, columns, 3)
+    others = np.delete(around, 3, axis=1)
+    usual = np.nanmedian(others, axis=1)
+    offsets = around[:, 3] - usual
+    size = length(offsets)
+    # One neighbour may be the way back, which is no unrest.
+    apart = np.nan_to_num(length(others - usual[:, None]))
+    back = np.nan_to_num(length(others - usual[:, None] + offsets[:, None]), nan=np.inf)
+    returning = np.where(back.min(axis=1) < 0.4 * size, back.argmin(axis=1), -1)
+    unrest = np.where(np.arange(6) == returning[:, None], 0.0, apart).max(axis=1)
+    shared = np.minimum(_shared(sizes, rows, columns, beside), size)
+    sudden = size / (unrest + shared / 8 + limit / 8) > JUMP_CONTRAST
+    for column in np.unique(columns[sudden]):
+        joint = int(channel.joints[column])
+        own = np.flatnonzero(sudden & (columns == column)).tolist()
+        if _is_stepped(steps[:, column], len(own), limit):
+            continue
+        own = [n for n in own if (joint, rows[n] + 1) not in taken]
+        while own:
+            n = own.pop(0)
+            key, amount = int(rows[n]) + 1, float(size[n])
+            soon = bool(own) and rows[own[0]] - rows[n] <= longest
+            if soon and length(offsets[n] + offsets[own[0]]) < amount / 2:
+                yield Spike(joint, key, int(rows[own.pop(0)]), channel.kind, amount, "pop")
+            elif amount > LASTING_LIMITS[channel.kind] * limit:
+                yield Spike(joint, key, key, channel.kind, amount, "jump")
+
+
+def _is_stepped(steps: Floats, jumps: int, limit: float) -> bool:
+    """Whether a joint moves from hold to hold, as blocking and stop-motion styles do on purpose."""
+    moving = length(steps) > 1e-3 * limit
+    return bool(jumps and moving.sum() >= 3 and not (moving[1:] & moving[:-1]).any())

@@ -1,0 +1,102 @@
+"""Judging files and folders, one file's results at a time, so that memory stays flat."""
+
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..checks import baseline
+from ..checks.findings import Problem, Report
+from ..files import PathLike
+from ..formats.selection import NoAnimation
+from ..progress import Progress, silent
+from .check import CheckOptions, FileResult, check_file, config_for, statistics
+from .inputs import expand
+from .pool import PoolOptions, map_files
+
+
+@dataclass(frozen=True)
+class _Task:
+    file: str
+    options: CheckOptions
+    may_be_empty: bool
+
+    def __str__(self) -> str:
+        return self.file
+
+
+def check_paths(
+    paths: Iterable[PathLike],
+    options: CheckOptions = CheckOptions(),
+    pool: PoolOptions = PoolOptions(),
+    progress: Progress = silent,
+) -> Report:
+    """Every clip in files, folders and globs."""
+    results = [result for _, result in check_each(paths, options, pool, progress)]
+    clips = tuple(clip for result in results for clip in result.clips)
+    return Report(clips, tuple(error for result in results for error in result.errors))
+
+
+def check_each(
+    paths: Iterable[PathLike],
+    options: CheckOptions = CheckOptions(),
+    pool: PoolOptions = PoolOptions(),
+    progress: Progress = silent,
+    baseline_path: PathLike | None = None,
+    allow_empty: bool = False,
+) -> Generator[tuple[str, FileResult]]:
+    """Each file with its result, in order. A model without clips has neither clips nor errors.
+
+    That is an error only for a file that is named outright, and not with `allow_empty`.
+    A bad config, baseline or statistics file raises before anything is judged.
+    """
+    inputs = expand(paths)
+    known = baseline.read(baseline_path) if baseline_path else {}
+    if options.stats:
+        statistics(options.stats)
+    tasks = []
+    for file in inputs.files:
+        config = config_for(file, options.config)
+        if not config.excludes(file):
+            accepted = known.get(baseline.key_of(file, baseline_path), ()) if baseline_path else ()
+            own = replace(options, config=config, known=tuple(accepted))
+            tasks.append(_Task(file, own, allow_empty or file not in inputs.named))
+    for problem in inputs.problems:
+        yield problem.file, FileResult(errors=(problem,))
+    with closing(map_files(_check, tasks, pool, progress)) as results:
+        for task, result in results:
+            yield task.file, FileResult(errors=(result,)) if isinstance(result, Problem) else result
+
+
+def accept_each(
+    paths: Iterable[PathLike],
+    options: CheckOptions,
+    pool: PoolOptions,
+    progress: Progress,
+    baseline_path: PathLike,
+    allow_empty: bool = False,
+) -> Generator[tuple[str, FileResult]]:
+    """As `check_each`, but every finding is accepted, and written to the baseline at the end.
+
+    The baseline keeps what it knows of other files, for as long as they exist.
+    """
+    old = baseline.read(baseline_path) if Path(baseline_path).exists() else {}
+    folder = Path(baseline_path).parent
+    known = {key: entries for key, entries in old.items() if (folder / key).exists()}
+    with closing(check_each(paths, options, pool, progress, None, allow_empty)) as results:
+        for file, result in results:
+            found = [entry for clip in result.clips for entry in baseline.known_in(clip)]
+            if result.clips or not result.errors:
+                known[baseline.key_of(file, baseline_path)] = found
+            clips = tuple(baseline.accept(clip, found) for clip in result.clips)
+            yield file, replace(result, clips=clips)
+    baseline.write(baseline_path, known)
+
+
+def _check(task: _Task) -> FileResult:
+    try:
+        return check_file(task.file, task.options)
+    except NoAnimation:
+        if task.may_be_empty:
+            return FileResult()
+        raise

@@ -1,0 +1,27 @@
+"""The skeleton of any file, be it a clip or a model without one."""
+
+from ..errors import MotionwrightError
+from ..files import PathLike
+from ..formats.gltf_file import Document, well_formed
+from ..formats.gltf_nodes import Nodes
+from ..formats.options import ReadOptions
+from ..formats.selection import NoAnimation
+from ..motion.skeleton import Skeleton
+from . import child
+from .load import about, format_of, load
+
+
+def load_skeleton(path: PathLike, options: ReadOptions = ReadOptions()) -> Skeleton:
+    try:
+        return load(path, None, options).skeleton
+    except NoAnimation:
+        pass
+    with about(path):
+        if format_of(path) != "gltf":
+            found: Skeleton = child.call("blender.skeleton_file:read_skeleton", path=str(path))
+            return found
+        with well_formed():
+            skeleton, _ = Nodes(Document(path, options), ()).skeleton((), ())
+        if not len(skeleton):
+            raise MotionwrightError("the file has no skeleton")
+        return skeleton
