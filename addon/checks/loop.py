@@ -87,7 +87,7 @@ def root_drift(loop: Loop) -> Finding:
         np.array([loop.gaps.drift_cm]),
         loop.settings.drift_cm,
         "cm",
-        "{bone} ends {value:.1f} cm from where it starts, so the character jumps back on every cycle",
+        "{bone} ends {value:.1f} cm from where it starts, so the body jumps back every cycle",
         [names[loop.roles.pelvis]],
         _drift_remedy(loop),
     )

@@ -47,21 +47,23 @@ def measure(
     cycle = travel.cycle(clip, roles) if settings.root_motion else None
     clip = travel.remove(clip, cycle) if cycle else clip
     seam = Seam(clip, roles.pelvis)
-    frames = seam.wrap_frames()
+    on, astray = seam.wrap_frames()
     if settings.ends == "open":
-        is_open = frames > 0.3
+        is_open = abs(on) > 0.3 or astray > 0.3 or not within_limits(seam.gaps(), settings)
         gaps = seam.open_gaps() if is_open else seam.gaps()
     else:
-        one_frame = 0.5 < frames < 1.6 and seam.wrap_continues()
-        is_open = one_frame and within_limits(seam.open_gaps(), settings)
         gaps = seam.gaps()
+        # A clip that would otherwise pass is called open only on clear evidence.
+        leeway = 1 if within_limits(gaps, settings) else 3
+        one_frame = 0.5 < on < 1.5 and astray < leeway * on
+        is_open = one_frame and within_limits(seam.open_gaps(), settings)
     return Loop(clip, settings, roles, cycle, is_open, gaps, velocity_gaps(clip, roles, is_open))
 
 
 def within_limits(gaps: Gaps, settings: LoopSettings) -> bool:
     return bool(
         gaps.pose_deg.max() <= settings.pose_deg
-        and max(gaps.drift_cm, gaps.translation_cm.max()) <= settings.drift_cm
+        and max(gaps.drift_cm, float(gaps.translation_cm.max())) <= settings.drift_cm
         and gaps.scale_pct.max() <= settings.scale_pct
         and gaps.shape.max(initial=0) <= settings.shape_weight
     )

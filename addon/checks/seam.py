@@ -71,17 +71,13 @@ class Seam:
         allowed = inside.max(axis=0, initial=0) / np.maximum(length(miss), 1e-12)
         return self._split(miss * np.maximum(1 - allowed, 0)[:, None])
 
-    def wrap_frames(self) -> float:
-        """The size of the wrap in frames of the motion beside it: 0 if closed, about 1 if open."""
-        if not len(self._steps):
-            return 0.0
-        motion = float(np.linalg.norm(self._steps[0]) + np.linalg.norm(self._steps[-1])) / 2
-        return float(np.linalg.norm(self._wrap)) / max(motion, _ROUNDING)
+    def wrap_frames(self) -> tuple[float, float]:
+        """The wrap in frames of the motion beside it: how far it goes on, and how far astray.
 
-    def wrap_continues(self) -> bool:
-        """Whether the wrap goes the way that the motion on either side of it goes."""
+        A closed clip gives (0, 0), an open one about (1, 0), and a real gap something else.
+        """
         if len(self._steps) < 3:
-            return False
+            return 0.0, float(length(self._wrap).max() / _ROUNDING)
         expected = (self._steps[0] + self._steps[-1]) / 2
         surprise = self._steps[1:-1] - (self._steps[:-2] + self._steps[2:]) / 2
         # Smooth channels predict best, so they count most.
@@ -89,8 +85,9 @@ class Seam:
             np.sqrt((surprise**2).sum(axis=-1).mean(axis=0)) + 0.1 * length(expected) + _ROUNDING
         )
         expected, wrap = expected / noise[:, None], self._wrap / noise[:, None]
-        motion = float((expected**2).sum())
-        return motion > 1 and 0.3 < float((wrap * expected).sum()) / motion < 1.5
+        motion = max(float((expected**2).sum()), 1.0)
+        on = float((wrap * expected).sum()) / motion
+        return on, float(np.sqrt(((wrap - on * expected) ** 2).sum() / motion))
 
     def _split(self, vectors: Floats) -> Gaps:
         joints, sizes = self._joints, length(vectors)

@@ -6,7 +6,9 @@ from typing import Any
 from ..checks.findings import ClipResult, Finding
 
 _LINES = {
-    "pose_gap": "pose gap   : max {value:6.2f}° (limit {limit})  mean {mean_deg:.2f}°  worst={bone}",
+    "pose_gap": (
+        "pose gap   : max {value:6.2f}° (limit {limit})  mean {mean_deg:.2f}°  worst={bone}"
+    ),
     "velocity_gap": (
         "velocity gap: max {value:6.2f}°/f (limit {limit})  mean {mean_deg:.2f}  worst={bone}"
     ),
@@ -17,6 +19,7 @@ _LINES = {
     "scale_gap": "scale gap   : max {value:6.2f}% (limit {limit})  worst={bone}",
     "shape_gap": "shape gap   : max {value:6.2f} (limit {limit})  worst={bone}",
 }
+_ROOT_MOTION = "root motion : {travel_cm:.2f} cm and {turn_deg:.2f}° per cycle  bone={root}"
 
 
 def render(clips: Sequence[ClipResult], top: int = 8) -> str:
@@ -33,11 +36,7 @@ def clip_text(clip: ClipResult, top: int = 8) -> str:
     lines = ["=== LOOP QC ===", f"clip={clip.name}  frames={clip.first_frame}..{clip.last_frame}"]
     lines += [line(finding) for finding in findings if finding.value is not None]
     if "travel_cm" in (cycle := clip["root_drift"].details):
-        lines.append(
-            "root motion : {travel_cm:.2f} cm and {turn_deg:.2f}° per cycle  bone={root}".format(
-                **cycle
-            )
-        )
+        lines.append(_ROOT_MOTION.format(**cycle))
     lines += ["", "VERDICT: SMOOTH" if clip.verdict == "pass" else "VERDICT: NOT SMOOTH"]
     lines += [f"  {f.check}: {f.message}" for f in findings if f.status in ("fail", "warn")]
     lines += _worst("pose", clip["pose_gap"].details, "°", top)
