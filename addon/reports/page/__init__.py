@@ -1,0 +1,1 @@
+"""The markup, style and scripts that `reports.html` joins into one file."""
