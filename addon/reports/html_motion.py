@@ -39,7 +39,7 @@ def describe(clip: Clip, result: ClipResult, contacts: Contacts | None) -> dict[
     keys = _keys(clip, result, len(joints) + len(leaves))
     matrices = kinematics.world_matrices(clip.take(keys))
     tips = kinematics.transform(matrices[:, leaves], skeleton.tips[leaves])
-    poses = _finite(np.concatenate([matrices[:, joints, :3, 3], tips], axis=1))
+    poses = _finite(np.concatenate([matrices[..., :3, 3][:, joints], tips], axis=1))
     size_m = float(np.median(np.ptp(poses, axis=1).max(axis=1))) or 1.0
     bins = np.arange(0, len(clip), -(-len(clip) // _MOST_BINS))
     steps = length(np.diff(_finite(kinematics.world_positions(clip)[:, joints]), axis=0))

@@ -6,9 +6,10 @@ const shown = { entry: null, clip: null, frame: 0, isPlaying: false, isQueued: f
 async function showEntry(entry) {
   const clip = JSON.parse(entry.details.textContent);
   Object.assign(shown, { entry, clip: null });
+  byId("detail").ariaBusy = true;
   if (clip.motion) clip.motion = await unpack(clip.motion);
   if (shown.entry !== entry) return;
-  byId("detail").hidden = false;
+  Object.assign(byId("detail"), { hidden: false, ariaBusy: false });
   byId("name").replaceChildren(entry.name, badge(entry.status));
   byId("error").hidden = Boolean(clip.motion);
   byId("judged").hidden = !clip.motion;

@@ -1,6 +1,6 @@
 // The list of clips: its filters, its order, and the keyboard. This script starts the page.
 
-const STATUSES = { error: "unreadable", fail: "failed", warn: "warned", pass: "passed" };
+const STATUSES = { error: "not judged", fail: "failed", warn: "warned", pass: "passed" };
 const rank = (entry) => Object.keys(STATUSES).indexOf(entry.status);
 const alphabet = new Intl.Collator(undefined, { numeric: true }).compare;
 const ORDERS = {
