@@ -17,7 +17,7 @@ _SHORTEST = 0.01  # of the figure's size: Blender drops a bone without length
 
 
 def build_armature(skeleton: Skeleton, name: str = "Armature") -> Object:
-    """A new armature in the scene, at the origin, on which `write_action` plays the skeleton's clips.
+    """A new armature at the scene's origin, on which `write_action` plays the skeleton's clips.
 
     Joints keep their axes. Where they have none of their own, as in BVH, bones point along the
     body. Selection, the active object and its mode stay as they were.

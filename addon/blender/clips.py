@@ -34,7 +34,7 @@ def read_opened(
     for index, take in enumerate(chosen):
         step = part(progress, index / len(chosen), (index + 1) / len(chosen))
         step(0.0, f"Reading {take.name}")
-        clip = read.read_take(take, _figure(take), posed=imported, progress=step)
+        clip = read.read_take(take, _figure(take), imported=imported, progress=step)
         # These formats know no tails: those of an import are made up, and point anywhere.
         tips = np.zeros_like(clip.skeleton.tips) if imported else clip.skeleton.tips
         skeleton = replace(clip.skeleton, tips=tips)

@@ -107,7 +107,7 @@ def usd(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
 
 def _timing(take: Take) -> tuple[Floats, float]:
     tracks = [keys.tracks(action, owner) for owner, action in take.plays.items()]
-    return keys.sample_frames(tracks, take.action, actions.scene_fps(), 1)
+    return keys.sample_frames(tracks, take.action, 1, between=bool(bpy.data.filepath))
 
 
 def _range(take: Take) -> tuple[int, int]:
@@ -120,7 +120,7 @@ def _put_on_whole_frames(animations: Sequence[Take]) -> None:
     timings = [_timing(take) for take in animations]
     old = actions.scene_fps()
     new = max((fps for _, fps in timings), default=old)
-    done = set()
+    done: set[bpy.types.Action] = set()
     for take, (frames, _) in zip(animations, timings, strict=True):
         start, span = frames[0], frames[-1] - frames[0]
         stretch = max(1, round(span * new / old)) / span if span else 1.0
@@ -142,7 +142,8 @@ def _retime(action: bpy.types.Action, stretch: float, shift: float) -> None:
             curve.keyframe_points.foreach_set(field, pairs)
         curve.update()
     if action.use_frame_range:
-        action.frame_range = [round(end * stretch + shift) for end in action.frame_range]
+        ends = (action.frame_start, action.frame_end)
+        action.frame_range = [round(end * stretch + shift) for end in ends]
     action.update_tag()
 
 

@@ -1,8 +1,11 @@
 """Opening and saving whole files. These replace or rearrange the scene: run them in a child."""
 
+import shutil
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import bpy
 
@@ -51,8 +54,9 @@ def open_file(path: PathLike, options: ReadOptions = ReadOptions()) -> tuple[str
         raise MotionwrightError(error.message.replace(f' "{file}"', ""), path) from None
     _require_libraries(path)
     active: Any = bpy.context.view_layer.objects.active  # type: ignore[union-attr]
-    if active and active.mode != "OBJECT" and bpy.ops.object.mode_set.poll():  # type: ignore[attr-defined]
-        bpy.ops.object.mode_set(mode="OBJECT")
+    if active and active.mode != "OBJECT":
+        with suppress(RuntimeError):  # A hidden or linked object cannot change its mode.
+            bpy.ops.object.mode_set(mode="OBJECT")
     return _blocked_drivers()
 
 
@@ -76,18 +80,20 @@ def save_file(
     objects: Collection[bpy.types.Object] | None = None,
     animations: Sequence[takes.Take] | None = None,
     deform_only: bool = False,
+    home: PathLike | None = None,
 ) -> None:
     """Save or export the session, whole or not at all. A .blend always holds everything.
 
     An export holds `objects` with their ancestors (by default the view layer's, without bone
     widgets) and `animations` (by default all takes), each from time 0. USD holds the first only.
+    `home` is the folder in which a .blend will end up, if not that of `path`.
     """
     suffix = Path(path).suffix.lower()
     if suffix not in SAVES:
         raise MotionwrightError(f"cannot be written: use one of {' '.join(SAVES)}", path)
     try:
         if suffix == ".blend":
-            _save_blend(Path(path).resolve())
+            _save_blend(Path(path), Path(home) if home else Path(path).resolve().parent)
             return
         chosen = exporters.arrange(objects, animations)
         with atomic_path(path) as staged:
@@ -99,14 +105,15 @@ def save_file(
         raise type(error)(error.message, path) from None
 
 
-def _save_blend(target: Path) -> None:
-    # Blender writes beside the target and renames, and must know the folder for relative paths.
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise MotionwrightError(f"cannot be written: {error.strerror}") from None
-    bpy.context.preferences.filepaths.save_version = 0  # type: ignore[union-attr]
-    importers.operate("wm.save_as_mainfile", filepath=str(target), copy=True)
+def _save_blend(path: Path, home: Path) -> None:
+    # Blender makes the paths of textures and libraries relative to the folder that it saves in.
+    draft = home.resolve() / f".motionwright-{uuid4().hex}.blend"
+    with atomic_path(path) as staged:
+        try:
+            importers.operate("wm.save_as_mainfile", filepath=str(draft), copy=True)
+            shutil.move(draft, staged)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def _require_libraries(path: PathLike) -> None:

@@ -50,7 +50,7 @@ def fbx(path: Path, options: ReadOptions) -> None:
         python_fbx(path)
         return
     operate("wm.fbx_import", filepath=str(path), anim_offset=0.0)
-    owners = {(owner.id_type, owner.name): owner for owner in _owners()}
+    owners: dict[Any, actions.Owner] = {(owner.id_type, owner.name): owner for owner in _owners()}
     for action in sorted(bpy.data.actions, key=lambda action: action.session_uid):
         for slot in action.slots:
             if owner := owners.get((slot.target_id_type, slot.name_display)):

@@ -66,9 +66,14 @@ def sample(found: Tracks, data_path: str, frames: Floats, unkeyed: Sequence[floa
 
 
 def sample_frames(
-    played: Iterable[Tracks], main: Action, scene_fps: float, joints: int
+    played: Iterable[Tracks], main: Action, joints: int, *, between: bool = True
 ) -> tuple[Floats, float]:
-    """The scene frames (F,) that cover an action and miss none of its keys, and their rate."""
+    """The scene frames (F,) that cover an action and miss none of its keys, and their rate.
+
+    Without `between`, stray keys between frames are passed over: Blender's FBX importer adds them
+    to follow the file's curves.
+    """
+    scene_fps = actions.scene_fps()
     each = {t.frames.tobytes() for found in played for p in found.values() for t in p.values()}
     keys = np.concatenate([np.zeros(0), *map(np.frombuffer, each)])
     keys = keys[np.isfinite(keys)]
@@ -85,8 +90,10 @@ def sample_frames(
         return whole, scene_fps
     # Keys baked at another rate, as glTF's importer leaves them, stay the clip that they were.
     times, fps = timeline([keys / scene_fps], joints)
-    if len(keys) > max(2, len(times) / 2) and np.allclose(np.diff(times) * fps, 1, atol=0.01):
+    regular = np.allclose(np.diff(times) * fps, 1, atol=0.01)
+    if regular and len(keys) > 2 and len(keys) >= len(times) * (0.6 if between else 1):
         return times * scene_fps, fps
+    keys = keys if between else np.unique(keys[[0, -1]])
     after = np.searchsorted(keys, whole).clip(0, len(keys) - 1)
     gap = np.minimum(np.abs(keys[after] - whole), np.abs(whole - keys[(after - 1).clip(0)]))
     return np.union1d(keys, whole[gap > _NEAR_FRAME]), scene_fps

@@ -12,4 +12,4 @@ class BlenderLayout:
     actions: tuple[str, ...]
     """The actions that were played, the main one first."""
     scene_fps: float
-    """A time, times this, is the frame in the scene. Keys between frames give a clip its own rate."""
+    """A time, times this, is the frame in the scene. The clip's own rate may differ."""

@@ -39,18 +39,21 @@ def read_clip(obj: Object, action: Action | None = None, *, progress: Progress =
 
 
 def read_take(
-    take: takes.Take, objects: list[Object], *, posed: bool = False, progress: Progress = silent
+    take: takes.Take, objects: list[Object], *, imported: bool = False, progress: Progress = silent
 ) -> Clip:
-    """The take on a skeleton made of `objects`. With `posed`, unkeyed bones keep their pose."""
+    """The take on a skeleton made of `objects`.
+
+    An `imported` take is complete: bones without keys keep the pose that their file gave them.
+    """
     scene_fps, metres = actions.scene_fps(), unit_m(bpy.context.scene)
-    rig = Rig(objects, posed=posed)
+    rig = Rig(objects, posed=imported)
     # A parent outside the take plays on, as it does in the viewport.
-    above = [obj for obj in rig.objects if obj not in objects and not posed]
+    above = [obj for obj in rig.objects if obj not in objects and not imported]
     plays: dict[Owner, Action | None] = dict.fromkeys(rig.objects)
     plays |= {obj: actions.assigned(obj) for obj in above} | take.plays
     tracks = {owner: keys.tracks(action, owner) for owner, action in plays.items()}
     timing = [tracks[owner] for owner in take.plays]
-    frames, fps = keys.sample_frames(timing, take.action, scene_fps, len(rig.joints))
+    frames, fps = keys.sample_frames(timing, take.action, len(rig.joints), between=not imported)
     shapes = _shapes(objects, tracks)
     shaped: list[Any] = [key_of(obj) for obj, _ in shapes]
     with np.errstate(invalid="ignore", over="ignore"):

@@ -65,8 +65,9 @@ class Rig:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Unique. A bone keeps its name where an object has the same."""
-        order = sorted(range(len(self.joints)), key=lambda at: self.joints[at].bone is None)
+        """Unique. Of several with one name, the body's bone keeps it, and objects come last."""
+        ranks = [(j.obj not in self._bodies, j.bone is None) for j in self.joints]
+        order = sorted(range(len(ranks)), key=lambda at: ranks[at][::-1])
         names = dict(zip(order, unique_names(self.joints[at].name for at in order), strict=True))
         return tuple(names[at] for at in range(len(order)))
 
@@ -135,13 +136,17 @@ class Rig:
     def _offset_parts(self) -> Transforms:
         return kinematics.decompose(self.offsets)
 
-    def _is_bone(self, body: Collection[Object]) -> list[bool]:
+    @cached_property
+    def _bodies(self) -> list[Object]:
+        """The armatures, without those that deform nothing and so only control another."""
         armatures = [obj for obj in self.objects if bones_of(obj)]
-        if not armatures:
+        skinned = [obj for obj in armatures if meshes_of(obj)] if len(armatures) > 1 else []
+        return skinned or armatures
+
+    def _is_bone(self, body: Collection[Object]) -> list[bool]:
+        if not self._bodies:
             return [joint.obj in body for joint in self.joints]
-        if len(armatures) > 1:  # One that deforms nothing is the control rig of another.
-            armatures = [obj for obj in armatures if meshes_of(obj)] or armatures
-        bones = [joint.bone if joint.obj in armatures else None for joint in self.joints]
+        bones = [joint.bone if joint.obj in self._bodies else None for joint in self.joints]
         deforming = [bool(bone and bone.use_deform) for bone in bones]
         return deforming if any(deforming) else [bone is not None for bone in bones]
 

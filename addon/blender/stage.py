@@ -43,9 +43,11 @@ def is_needed(rig: Rig) -> bool:
         if bone:
             if not inherits_plainly(bone) or bone.use_relative_parent:
                 return True
-        elif drivers(obj) or obj.parent_type not in ("OBJECT", "ARMATURE", "BONE"):
-            return True
-        elif obj.parent and obj.parent.type == "CURVE":
+        elif (
+            drivers(obj)
+            or obj.parent_type not in ("OBJECT", "ARMATURE", "BONE")
+            or (obj.parent and obj.parent.type == "CURVE")
+        ):
             return True
     return False
 
@@ -165,15 +167,24 @@ def _play_alone(copy: Any, original: actions.Owner, action: Action | None) -> No
 
 @contextmanager
 def _handlers_paused() -> Iterator[None]:
-    """Other add-ons' handlers would take our frames for the user's, and act on them."""
+    """Handlers would take our frames and our copies for the user's edits, and act on them."""
+    _settle()
     saved = {name: list(getattr(bpy.app.handlers, name)) for name in _HANDLERS}
     for name in _HANDLERS:
         getattr(bpy.app.handlers, name).clear()
     try:
         yield
     finally:
+        _settle()
         for name, handlers in saved.items():
             getattr(bpy.app.handlers, name)[:0] = handlers
+
+
+def _settle() -> None:
+    """Run pending updates now. Adding or removing any data-block leaves some."""
+    context: Any = bpy.context
+    for layer in {context.view_layer, *(w.view_layer for w in context.window_manager.windows)}:
+        layer.update()
 
 
 @contextmanager
@@ -185,7 +196,8 @@ def _copies(members: list[Object], shaped: set[Object]) -> Iterator[tuple[Any, d
     try:
         originals = [*members, *_go_betweens(members)]
         for obj in originals:
-            copy = copy_of[obj] = obj.copy()
+            copy: Any = obj.copy()
+            copy_of[obj] = copy
             made.append(copy)
             if obj.data and (obj.pose or obj in shaped or drivers(key_of(obj))):
                 copy.data = copy_of[obj.data] = obj.data.copy()

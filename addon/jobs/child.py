@@ -131,7 +131,8 @@ class _Child:
 
     def ask(self, folder: Path, progress: Progress, timeout_s: float | None) -> tuple[Any, ...]:
         self.calls += 1
-        started, latest, done = time.monotonic(), [0.0, "Starting Blender"], False
+        started, done = time.monotonic(), False
+        fraction, text = 0.0, "Starting Blender"
         (folder / "progress").touch()
         self._send(str(folder))
         with (folder / "progress").open("rb") as news:
@@ -140,8 +141,9 @@ class _Child:
                 time.sleep(_POLL_S)
                 alive, done = self.alive, (folder / "reply.json").exists()
                 *lines, pending = (pending + news.read()).split(b"\n")
-                latest = json.loads(lines[-1]) if lines else latest
-                progress(latest[0], latest[1])
+                if lines:
+                    fraction, text = json.loads(lines[-1])
+                progress(fraction, text)
                 if not done and not alive:
                     raise BlenderFault(self._last_words())
                 if not done and timeout_s is not None and time.monotonic() - started > timeout_s:

@@ -17,7 +17,7 @@ import numpy as np
 
 # Blender gives the package another name, so names travel relative to it.
 PACKAGE = __name__.rsplit(".", 2)[0]
-_COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+_COLLECTIONS: dict[str, type[Any]] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 
 
 def write(path: Path, value: object) -> None:
@@ -75,7 +75,7 @@ class _Packer:
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return ["record", name_of(type(value)), [self.pack(item) for item in value]]
         for kind, collection in _COLLECTIONS.items():
-            if type(value) is collection:
+            if isinstance(value, collection):
                 return [kind, [self.pack(item) for item in value]]
         if dataclasses.is_dataclass(value):
             return self._dataclass(value)

@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture
+def rig(bpy):
+    import rigs
+
+    return rigs.armature()

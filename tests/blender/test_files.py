@@ -1,0 +1,222 @@
+"""Opening and saving, in this process: the `bpy` fixture's scene is ours to replace."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+pytest.importorskip("bpy")
+
+import puppet
+import rigs
+from motionwright.blender import actions, clips, files, importers, takes
+from motionwright.blender.read import read_clip
+from motionwright.errors import MotionwrightError
+from motionwright.formats import gltf_read
+from motionwright.formats.selection import FIRST, NoAnimation
+from motionwright.motion import kinematics
+
+from support import shared
+
+LONG_NAME = "A take whose name is long enough for Blender to cut it short"
+
+
+def read(path):
+    found = gltf_read.read(path) if path.suffix == ".glb" else clips.read_file(str(path))
+    return {clip.name: clip for clip in found}
+
+
+@pytest.fixture
+def hero(bpy, rig, tmp_path):
+    """A .blend at 50 fps: an IK leg, two actions, and a shape key along with the active one."""
+    bpy.context.scene.render.fps = 50
+    rigs.reach(rig)
+    rigs.sway(rig, LONG_NAME, 5, 15, size=0.5)
+    rigs.sway(rig, "Walk")
+    rigs.key(rig, "location", {1: (0, 0, 0), 13: (0, 1, 0)})
+    rigs.key(rigs.body(rig).data.shape_keys.key_blocks["Smile"], "value", {1: 0, 13: 1})
+    return rigs.save(tmp_path / "héro.blend")
+
+
+def test_a_blend_has_a_clip_for_each_action_and_the_active_one_by_default(hero):
+    assert list(read(hero)) == [LONG_NAME, "Walk"]
+    (clip,) = clips.read_file(str(hero), FIRST)
+    assert (clip.name, clip.fps, clip.shape_names) == ("Walk", 50, ("Smile",))
+    assert (clip.source.path, clip.source.format) == (str(hero), "blend")
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".FBX", ".usdc", ".blend"])
+def test_what_is_saved_reads_back_the_same(hero, suffix):
+    before = read(hero)
+    files.save_file(out := hero.with_name(f"Walk{suffix}"))
+    after = read(out)
+    assert set(after) == ({"Walk"} if suffix == ".usdc" else set(before))
+    for name, clip in after.items():
+        assert (clip.fps, len(clip)) == (50, len(before[name]))
+        assert clip.times[0] == 0 or suffix in (".blend", ".usdc")
+        if suffix != ".usdc":  # USD allows no quotes in a bone's name
+            assert puppet.apart_m(before[name], clip) < 1e-4
+        feet = [kinematics.world_positions(c)[:, c.skeleton.index("Foot")] for c in (clip, before[name])]
+        assert feet[0] == pytest.approx(feet[1], abs=1e-4)
+    smile = after["Walk"].shape_weights[:, after["Walk"].shape_names.index("Smile")]
+    assert smile == pytest.approx(before["Walk"].shape_weights[:, 0], abs=1e-4)
+
+
+def test_both_fbx_importers_give_the_same_clips(hero, monkeypatch):
+    files.open_file(hero)
+    files.save_file(out := hero.with_suffix(".fbx"))
+    for path in (out, shared("data/ozz/locomotions.fbx")):
+        new = read(path)
+        with monkeypatch.context() as patch:
+            patch.setitem(files._IMPORTERS, ".fbx", lambda file, _: importers.python_fbx(file))
+            old = read(path)
+        assert list(old) == list(new)
+        for name, clip in old.items():
+            assert clip.times == pytest.approx(new[name].times)
+            assert puppet.apart_m(clip, new[name]) < 1e-3
+
+
+@pytest.mark.parametrize("suffix", [".blend", ".fbx", ".usda"])
+def test_objects_alone_and_shape_keys_alone_are_clips(bpy, tmp_path, suffix):
+    door = rigs.body(name="Door")
+    door.shape_key_clear()
+    rigs.start(door, "Open")
+    rigs.key(door, "location", {0: (0, 0, 0), 10: (2, 0, 0)})
+    files.save_file(tmp_path / f"Open{suffix}")
+    clip = read(tmp_path / f"Open{suffix}")["Open"]
+    assert kinematics.world_positions(clip)[[0, -1], -1, 0] == pytest.approx([0, 2], abs=1e-5)
+    assert clip.skeleton.is_bone[-1]
+    files.reset()
+    shapes = rigs.body(name="Face").data.shape_keys
+    rigs.start(shapes, "Wink")
+    rigs.key(shapes.key_blocks["Blink"], "value", {0: 0, 10: 1})
+    files.save_file(tmp_path / f"Wink{suffix}")
+    clip = read(tmp_path / f"Wink{suffix}")["Wink"]
+    assert clip.shape_weights[[0, -1], clip.shape_names.index("Blink")] == pytest.approx([0, 1])
+
+
+def test_a_game_rig_follows_its_control_rig(bpy, rig, tmp_path):
+    rigs.sway(rig)
+    game = rigs.armature("Game")
+    rigs.body(game)
+    for bone in game.pose.bones:
+        copy = bone.constraints.new("COPY_TRANSFORMS")
+        copy.target, copy.subtarget = rig, bone.name
+    (clip,) = read(rigs.save(tmp_path / "two.blend")).values()
+    owners = {obj for (_, obj, _), bone in zip(clip.source.layout.joints, clip.skeleton.is_bone, strict=True) if bone}
+    assert owners == {"Game"}
+    assert clip.skeleton.is_bone[clip.skeleton.index("Foot")]
+    assert np.ptp(kinematics.world_positions(clip)[:, clip.skeleton.index("Foot")], axis=0).max() > 0.1
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_exports_keep_the_scene_unit_and_keys_between_frames(bpy, rig, tmp_path, suffix):
+    bpy.context.scene.unit_settings.scale_length = 0.5
+    rigs.body(rig)
+    rigs.start(rig, "Slide")
+    rigs.key(rig.pose.bones["Hips"], "location", {0.8 * i: (i / 10, 0, 0) for i in range(1, 14)})
+    before = read_clip(rig)
+    files.open_file(rigs.save(tmp_path / "slide.blend"))
+    files.save_file(tmp_path / f"slide{suffix}")
+    after = read(tmp_path / f"slide{suffix}")["Slide"]
+    assert after.times == pytest.approx(np.arange(13) / 30, abs=1e-5)
+    assert puppet.apart_m(before, after) < 1e-4
+
+
+def test_scripts_and_python_drivers_do_not_run(bpy, rig, tmp_path):
+    mark = tmp_path / "ran"
+    touch = f"open({str(mark)!r}, 'w')"
+    rigs.sway(rig)
+    rigs.drive(rig.pose.bones["Foot"], "location", rig, "location[0]", f"{touch} and 1", 0)
+    script = bpy.data.texts.new("setup.py")
+    script.write(touch)
+    script.use_module = True
+    path = rigs.save(tmp_path / "scripted.blend")
+    mark.unlink(missing_ok=True)
+    (clip,) = read(path).values()
+    assert not mark.exists()
+    assert "Python drivers were not run" in clip.source.warnings[0]
+
+
+def test_a_linked_rig_is_read_and_a_missing_library_is_named(bpy, rig, tmp_path):
+    rigs.sway(rig)
+    rigs.reach(rig)
+    library = rigs.save(tmp_path / "library.blend")
+    files.reset()
+    with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
+        wanted.objects = ["Rig"]
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    shot = rigs.save(tmp_path / "shot.blend")
+    assert list(read(shot)) == ["Sway"]
+    files.save_file(tmp_path / "shot.glb")
+    assert list(read(tmp_path / "shot.glb")) == ["Sway"]
+    library.unlink()
+    with pytest.raises(MotionwrightError, match=r"shot\.blend.*library\.blend is missing"):
+        read(shot)
+
+
+def test_a_saved_blend_finds_its_textures_from_its_home(bpy, hero, tmp_path):
+    files.open_file(hero)
+    image = bpy.data.images.new("Skin", 1, 1)
+    image.source, image.filepath, image.use_fake_user = "FILE", "//skin.png", True
+    files.save_file(tmp_path / "out/staged/hero.blend", home=tmp_path / "out")
+    files.open_file(shutil.move(tmp_path / "out/staged/hero.blend", tmp_path / "out"))
+    assert bpy.data.images["Skin"].filepath.replace("\\", "/") == "//../skin.png"
+
+
+@pytest.mark.parametrize("suffix", [".blend", ".fbx", ".usda", ".usdc", ".glb", ".abc", ".xyz"])
+def test_a_broken_file_is_an_error_that_names_it(bpy, tmp_path, suffix):
+    (path := tmp_path / f"broken{suffix}").write_text("This is no model.\n" * 20)
+    with pytest.raises(MotionwrightError) as caught:
+        files.open_file(path)
+    assert caught.value.file == str(path)
+    assert "Traceback" not in caught.value.message
+
+
+@pytest.mark.parametrize("kind", ["obj", "ply", "stl"])
+def test_mesh_files_open(bpy, tmp_path, kind):
+    rigs.body()
+    getattr(bpy.ops.wm, f"{kind}_export")(filepath=str(tmp_path / f"body.{kind}"))
+    files.open_file(tmp_path / f"body.{kind}")
+    assert [len(obj.data.polygons) for obj in bpy.data.objects] == [1]
+    with pytest.raises(NoAnimation):
+        clips.read_opened("body.fbx")
+
+
+def test_alembic_opens_at_its_own_rate(bpy, tmp_path):
+    bpy.context.scene.render.fps = 60
+    rigs.key(rigs.body(), "location", {1: (0, 0, 0), 9: (1, 0, 0)})
+    bpy.ops.wm.alembic_export(filepath=str(tmp_path / "move.abc"), start=1, end=9)
+    files.open_file(tmp_path / "move.abc")
+    assert (actions.scene_fps(), bpy.context.scene.frame_end) == (60, 9)
+
+
+@pytest.mark.parametrize("file", ["cases/reversal-4x-rate.glb", "cases/spaces-in-names.bvh"])
+def test_gltf_and_bvh_open_at_their_own_rate(bpy, file):
+    from motionwright.jobs.load import load
+
+    clip = load(shared(file))
+    files.open_file(shared(file))
+    (take,) = takes.of_scene()[0]
+    assert (take.name, actions.scene_fps()) == (clip.name, clip.fps)
+    assert puppet.apart_m(clip, clips.read_opened("opened.fbx")[0]) < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("file", "names", "fps"),
+    [
+        ("assimp/huesitos.fbx", ["Armature|Action"], 25),
+        ("ozz/locomotions.fbx", ["jog", "run", "walk"], 30),
+        ("ozz/walk.fbx", ["walk"], 30),
+        ("ufbx/maya_game_sausage_6100_binary_combined.fbx", ["wiggle", "spin", "deform"], 24),
+        ("ufbx/maya_game_sausage_7500_ascii_combined.fbx", ["wiggle", "spin", "deform"], 24),
+        ("ufbx/maya_kenney_character_7700_binary.fbx", ["Take 001"], 24),
+        ("ufbx/motionbuilder_sausage_rrss_7700_binary.fbx", ["Take 001"], 24),
+    ],
+)
+def test_real_fbx_files(bpy, file, names, fps):
+    found = read(shared(f"data/{file}"))
+    assert list(found) == names
+    assert all(clip.fps == fps and clip.is_uniform for clip in found.values())
+    rig = next(obj for obj in bpy.data.objects if obj.pose)
+    assert rigs.error(found[names[0]], rig, positions_only=True) < 1e-5
