@@ -9,7 +9,6 @@ from ..checks.findings import Finding
 from ..checks.loop import check_loop
 from ..checks.seam_velocity import NOTICEABLE_DEG
 from ..motion.clip import Clip
-from ..motion.contacts import remeasure
 from ..progress import Progress
 from . import plant, seam
 from .body import largest_change
@@ -92,18 +91,16 @@ def _attempt(
     domain = Domain(times, free, cyclic=True, turn=float(turns[-1]))
     footing = plant.Footing(source, draft.contacts, draft.roles.pelvis, domain, fade, turns)
     if grip:
-        clip = plant.plant(clip, footing, grip * draft.contacts.slide)
+        clip = plant.plant(
+            clip, footing, grip * plant.slides(draft.over_ground(source), draft.contacts)
+        )
     elif largest_change(source, clip).position_cm > 0.01 * draft.contacts.scale:
         clip = _held(draft, clip, footing)
     used = None if seam.is_same(draft.clip, clip) else fade
     if options.lock_feet:
-        everywhere = replace(
-            domain, free=np.pad(np.ones(len(times) - 2, bool), 1, constant_values=free[0])
-        )
-        for _ in range(plant.LOCKING_PASSES):
-            slide = remeasure(draft.over_ground(clip), draft.contacts).slide
-            locking = replace(footing, source=clip, domain=everywhere, fade=None)
-            clip = plant.plant(clip, locking, slide)
+        everywhere = np.concatenate([free[:1], np.ones(len(times) - 2, dtype=bool), free[:1]])
+        locking = replace(footing, source=clip, domain=replace(domain, free=everywhere))
+        clip = plant.lock(locking, draft.over_ground)
 
     # IK can put a kink back. Smoothing it costs a little skate, so it is done only on demand.
     attempt = _judged(draft, clip, used)

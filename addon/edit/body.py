@@ -21,6 +21,13 @@ def body_joints(skeleton: Skeleton, roles: Roles) -> list[int]:
     return sorted({roles.pelvis, *roles.spine, *head, *limbs})
 
 
+def is_closed(clip: Clip, roles: Roles) -> bool:
+    """Whether every joint but those that travel ends as it starts, as only an author makes them."""
+    gaps = quat.angle(clip.rotations[0], clip.rotations[-1])
+    gaps[[roles.pelvis, *clip.skeleton.ancestors(roles.pelvis)]] = 0
+    return bool(gaps.max() < np.radians(0.5))
+
+
 @dataclass(frozen=True)
 class Change:
     """The largest differences between a clip and its edit, and where they are."""

@@ -41,12 +41,14 @@ def fit(domain: Domain, value: Wish, slope: Wish = Wish(0.0, 0.0), ease_s: float
 
     The errors are `value` (F,) against c, `slope` (F - 1,) against dc/dt, and the curvature times
     `ease_s` squared: where the value's weight is 1, a bend takes about `ease_s` to die away.
+    Values (F, K) give K curves under the same weights.
     """
     times, count = domain.times, len(domain.times)
     steps = np.diff(times)
     dtype = np.result_type(value.values, slope.values, float)
+    shape = (count, *np.shape(value.values)[1:])
     if count < 3 or not domain.free.any():
-        return np.zeros(count, dtype)
+        return np.zeros(shape, dtype)
     keys = np.arange(count)
     share = (np.append(steps, 0.0) + np.append(0.0, steps)) / 2
     spans = np.append(steps, steps[0]) if domain.cyclic else steps
@@ -62,13 +64,15 @@ def fit(domain: Domain, value: Wish, slope: Wish = Wish(0.0, 0.0), ease_s: float
     size = count - domain.cyclic
     wrap = np.exp(1j * domain.turn) if np.issubdtype(dtype, np.complexfloating) else 1.0
     free = domain.free[:size]
-    system = _System(size, dtype)
+    system = _System(size, shape[-1] if len(shape) > 1 else 1, dtype)
     for factors, wanted, weights in terms:
         columns = keys[: len(factors), None] + np.arange(factors.shape[1])
         factors = factors * np.where(columns >= size, wrap, 1.0) * free[columns % size]
-        system.add(columns % size, factors, np.broadcast_to(wanted, len(factors)), weights)
+        system.add(
+            columns % size, factors, np.reshape(wanted, (len(np.atleast_1d(wanted)), -1)), weights
+        )
     curve = system.solve()
-    return np.append(curve, curve[0] * wrap) if domain.cyclic else curve
+    return np.concatenate([curve, curve[: domain.cyclic] * wrap]).reshape(shape)
 
 
 def cover(domain: Domain, least: Floats, ease_s: float = 0.08) -> Floats:
@@ -90,20 +94,20 @@ def cover(domain: Domain, least: Floats, ease_s: float = 0.08) -> Floats:
 class _System:
     """Normal equations that link each unknown to its near neighbours on a ring."""
 
-    def __init__(self, size: int, dtype: np.dtype[Any]) -> None:
+    def __init__(self, size: int, curves: int, dtype: np.dtype[Any]) -> None:
         # Numbering from both ends inward makes the ring's matrix a band.
         keys = np.arange(size)
         self.slots = np.minimum(2 * keys, 2 * (size - 1 - keys) + 1)
         blocks = -(-size // _BLOCK)
         self.matrix = np.zeros((blocks, _BLOCK, 2 * _BLOCK), dtype)
         """Each block on the diagonal, and the one to its right."""
-        self.right = np.zeros(blocks * _BLOCK, dtype)
+        self.right = np.zeros((blocks * _BLOCK, curves), dtype)
 
     def add(self, columns: Ints, factors: Values, wanted: Values, weights: Floats) -> None:
-        """Rows (R, K) of a least-squares problem."""
+        """Rows (R, N) of a least-squares problem, and what each should give for each curve."""
         slots = self.slots[columns]
         weighted = np.conj(factors) * weights[:, None]
-        np.add.at(self.right, slots, weighted * wanted[:, None])
+        np.add.at(self.right, slots, weighted[..., None] * wanted[:, None])
         rows, others = np.broadcast_arrays(slots[:, :, None], slots[:, None, :])
         block, row = np.divmod(rows, _BLOCK)
         column = others - block * _BLOCK
@@ -113,16 +117,16 @@ class _System:
 
     def solve(self) -> Values:
         diagonal, beside = self.matrix[:, :, :_BLOCK], self.matrix[:, :, _BLOCK:]
-        right = self.right.reshape(-1, _BLOCK)
+        right = self.right.reshape(len(diagonal), _BLOCK, -1)
         block, row = np.nonzero(np.einsum("bii->bi", diagonal) == 0)
         diagonal[block, row, row] = 1  # an unknown that no row uses stays zero
         for index in range(len(right)):
             both = np.linalg.solve(diagonal[index], np.column_stack([beside[index], right[index]]))
             if index + 1 < len(right):
                 carried = np.conj(beside[index].T) @ both
-                diagonal[index + 1] -= carried[:, :-1]
-                right[index + 1] -= carried[:, -1]
-            beside[index], right[index] = both[:, :-1], both[:, -1]
+                diagonal[index + 1] -= carried[:, :_BLOCK]
+                right[index + 1] -= carried[:, _BLOCK:]
+            beside[index], right[index] = both[:, :_BLOCK], both[:, _BLOCK:]
         for index in range(len(right) - 2, -1, -1):
             right[index] -= beside[index] @ right[index + 1]
         return self.right[self.slots]

@@ -121,7 +121,7 @@ def _with_closing_key(clip: Clip, trip: Trip | None) -> Clip:
 
 
 def _is_far_from_home(clip: Clip, roles: Roles) -> bool:
-    here = paths.on_floor(kinematics.world_positions(clip)[:, roles.pelvis]).mean()
+    here = paths.own_points(clip, roles.pelvis).mean()
     home = paths.on_floor(kinematics.rest_positions(clip.skeleton)[roles.pelvis])
     return bool(abs(here - home) > 0.25 * kinematics.size_m(clip.skeleton))
 

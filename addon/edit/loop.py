@@ -6,6 +6,7 @@ import numpy as np
 
 from ..checks.findings import Finding
 from ..checks.loop import LoopSettings, check_loop
+from ..checks.rest_frame import rest_frames
 from ..errors import MotionwrightError
 from ..motion import kinematics, quat
 from ..motion.clip import Clip
@@ -13,7 +14,7 @@ from ..motion.contacts import find_contacts, slid_m
 from ..motion.roles import Roles, find_roles
 from ..progress import Progress, part, silent
 from . import attempts, cycles, plant, seam
-from .body import Change, body_joints, largest_change
+from .body import Change, body_joints, is_closed, largest_change
 from .cycles import Search
 from .draft import Draft, prepare
 from .loop_options import LoopFixOptions
@@ -81,7 +82,7 @@ def fix_loop(
         piece = piece.starting_at(start_s)
 
     # A turn that already chains cleanly was meant.
-    if not is_cut and _chains(piece, roles, settings):
+    if not is_cut and settings.root_motion and is_closed(piece, roles):
         options = replace(options, straight_deg=0.0)
     first = prepare(piece, roles, settings, options, is_cut=is_cut)
     _require_cycle(first, options)
@@ -117,11 +118,14 @@ def _choose(
     clip: Clip, roles: Roles, options: LoopFixOptions, settings: LoopSettings, progress: Progress
 ) -> tuple[Clip, Search | None]:
     piece = cut(clip, *options.frames) if options.frames else clip
+    # A cycle may end in the very pose that it holds at its start.
+    if not options.frames and not is_closed(clip, roles) and (count := rest_frames(clip, roles)):
+        piece = clip.take(slice(count, None))
     if not options.find:
         return piece, None
     # A loop of the right length is its own best cycle.
     fits = options.min_s <= piece.duration <= options.max_s
-    if fits and _passes(tuple(check_loop(piece, settings, roles))) and _is_closed(piece, roles):
+    if fits and _passes(tuple(check_loop(piece, settings, roles))) and is_closed(piece, roles):
         return piece, None
     search = cycles.find_cycles(piece, roles, options.min_s, options.max_s, progress=progress)
     if not search.cycles or (search.cycles[0].score > cycles.WORST_SCORE and not options.force):
@@ -144,17 +148,6 @@ def cut(clip: Clip, first: int, last: int) -> Clip:
 
 def _passes(findings: tuple[Finding, ...]) -> bool:
     return not attempts.failures(findings)
-
-
-def _is_closed(clip: Clip, roles: Roles) -> bool:
-    """Whether every joint but those that travel ends as it starts, as only an author makes them."""
-    gaps = quat.angle(clip.rotations[0], clip.rotations[-1])
-    gaps[[roles.pelvis, *clip.skeleton.ancestors(roles.pelvis)]] = 0
-    return bool(gaps.max() < np.radians(0.5))
-
-
-def _chains(clip: Clip, roles: Roles, settings: LoopSettings) -> bool:
-    return settings.root_motion and _is_closed(clip, roles)
 
 
 def _require_cycle(draft: Draft, options: LoopFixOptions) -> None:

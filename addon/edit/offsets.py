@@ -49,6 +49,11 @@ class Fade:
         """(F,) twice: 0 at the seam, and 1 from the end of the fade on."""
         return _phase(times - times[0], self.head_s), _phase(times[-1] - times, self.tail_s)
 
+    def weights(self, times: Floats) -> tuple[Floats, Floats]:
+        """(F,) twice: 1 at the seam, 0 from the end of the fade on, and flat at both."""
+        head, tail = ((1 - phase) ** 2 * (1 + 2 * phase) for phase in self.phases(times))
+        return head, tail
+
     @property
     def head_share(self) -> float:
         """The part of a gap that the head takes, so that both sides fade it at one pace."""
@@ -66,7 +71,7 @@ def close_pose(
 ) -> Floats:
     """Channels whose ends meet. The offsets start flat, so the ends keep their velocities."""
     share = fade.head_share if head_share is None else head_share
-    head, tail = ((1 - u) ** 2 * (1 + 2 * u) for u in fade.phases(times))
+    head, tail = fade.weights(times)
     gap = space.minus(values[-1], values[0])
     return space.plus(values, gap * (share * head - (1 - share) * tail)[:, None, None])
 

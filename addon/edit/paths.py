@@ -72,6 +72,11 @@ def headings(clip: Clip, joint: int) -> Floats:
     return since
 
 
+def own_points(clip: Clip, joint: int) -> Values:
+    """(F,) where a joint is over the floor."""
+    return on_floor(kinematics.world_positions(clip)[:, joint])
+
+
 def own_path(clip: Clip, joint: int) -> Path:
     """Every move of a joint, and every turn about the vertical."""
     points = kinematics.world_positions(clip)[:, joint]
@@ -84,7 +89,7 @@ def steady_path(clip: Clip, joint: int, turn: float, rise_m: float, stride_s: fl
     One stride follows an arc at an even pace. A clip of several strides also keeps its slower
     bends and changes of pace.
     """
-    points = on_floor(kinematics.world_positions(clip)[:, joint])
+    points = own_points(clip, joint)
     phase = (clip.times - clip.times[0]) / clip.duration
     arc = phase * np.exp(0.5j * turn * (phase - 1)) * np.sinc(turn * phase / (2 * np.pi))
     chord = float(np.sinc(turn / (2 * np.pi)))

@@ -4,11 +4,12 @@ Each foot gets a smooth correction that undoes the edit's sliding while the foot
 relaxes while it swings. Two-bone IK then bends the leg to suit.
 """
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..motion import feet, kinematics, quat
+from ..motion import feet, kinematics, quat, series
 from ..motion.arrays import Floats, length
 from ..motion.clip import Clip
 from ..motion.contacts import Contacts
@@ -18,13 +19,14 @@ from . import curves, ik, offsets, paths
 from .curves import Domain, Values, Wish
 from .offsets import Fade
 
-LOCKING_PASSES = 3
-"""Each pass takes out what the reach of the legs and the roll of the feet left of the last."""
-
+_LOCKING_PASSES = 3
 _GRIP_S2 = 400.0  # the weight of a planted foot's speed, beside 1 for its distance from the edit
 _SWING_S2 = 0.004
 _PRESS = 2000.0
+_ROLL_S = 0.06
 # For an adult:
+_BEARS_M = 0.01  # a point that is this much higher than another, or
+_STILL_M_S = 0.03  # this much faster, bears about a third as much
 _GIVE_M = 0.002
 _HEEL_LIFT_M = 0.006  # by which an outstretched foot may rise before the hips sink for it
 _SINK_M = 0.01
@@ -70,28 +72,61 @@ def plant(edited: Clip, footing: Footing, slide: Floats | None = None, hold: flo
         return edited
     world = kinematics.world_matrices(edited)
     goals = {}
-    for index in legs:
+    for index, leg in legs.items():
         unwanted = 0.0 if slide is None else paths.on_floor(slide[1:, index])
-        goals[index] = _goal(edited, world, footing, index, unwanted, hold)
+        goals[leg] = _goal(edited, world, footing, index, unwanted, hold)
 
-    ankles = {index: ankle for index, (ankle, _) in goals.items()}
+    ankles = {index: goals[leg][0] for index, leg in legs.items()}
     crouch = _crouch(world, footing, ankles, _SINK_M if slide is None else _SINK_TO_LOCK_M)
     if crouch.any():
         lowered = replace(paths.Path.fixed(len(edited)), rises=-crouch)
         edited = paths.move(edited, {footing.pelvis: lowered})
-        world = kinematics.world_matrices(edited)
+    return reach(edited, goals, footing.domain)
 
-    rotations = edited.rotations.copy()
-    for index, leg in legs.items():
-        ankle, foot_turn = goals[index]
-        knee, hip = ik.solve(ik.Leg.of(world, leg), ankle, footing.domain)
+
+def lock(footing: Footing, over_ground: Callable[[Clip], Clip] = lambda clip: clip) -> Clip:
+    """The source with its planted feet still. `over_ground` puts back travel that it has lost."""
+    clip = footing.source
+    # Each pass takes out what the reach of the legs and the roll of the feet left of the last.
+    for _ in range(_LOCKING_PASSES):
+        slide = slides(over_ground(clip), footing.contacts)
+        clip = plant(clip, replace(footing, source=clip, fade=None), slide)
+    return clip
+
+
+def slides(clip: Clip, contacts: Contacts) -> Floats:
+    """(F, L, 3) m/s since the key before, of the part of each foot on which it stands.
+
+    Unlike a measure of skate, this is not smoothed, and it passes gradually from heel to toe.
+    """
+    found = np.zeros_like(contacts.points)
+    width = int(_ROLL_S * clip.fps) | 1
+    for index, leg in enumerate(contacts.legs):
+        planted = contacts.planted[:, index]
+        if planted.any():
+            sole = feet.foot_points(clip, leg)
+            velocities = np.diff(sole, axis=0) / np.diff(clip.times)[:, None, None] - contacts.belt
+            lifts = sole[..., 2] - np.quantile(sole[planted, :, 2], 0.25, axis=0)
+            lifts = np.maximum(lifts[1:], lifts[:-1])
+            cost = lifts / _BEARS_M + length(series.box(velocities, width)) / _STILL_M_S
+            weights = np.exp((cost.min(axis=1, keepdims=True) - cost) / contacts.scale)
+            weights = series.box(weights / weights.sum(axis=1, keepdims=True), width)
+            found[1:, index] = np.einsum("np,npi->ni", weights, velocities)
+    return found
+
+
+def reach(clip: Clip, goals: Mapping[Limb, tuple[Floats, Floats]], domain: Domain) -> Clip:
+    """Bend legs so that each ankle is at its goal (F, 3), and its foot turns by (F, 4) only."""
+    world, rotations = kinematics.world_matrices(clip), clip.rotations.copy()
+    for leg, (ankle, foot_turn) in goals.items():
+        knee, hip = ik.solve(ik.Leg.of(world, leg), ankle, domain)
         foot = quat.mul(quat.conj(quat.mul(hip, knee)), foot_turn)
         for joint, turn in ((leg.upper, hip), (leg.lower, knee), (leg.end, foot)):
-            parent = int(edited.skeleton.parents[joint])
+            parent = int(clip.skeleton.parents[joint])
             bent = ik.turned(rotations[:, joint], None if parent < 0 else world[:, parent], turn)
-            moved = footing.domain.free & (quat.angle(turn).max() > 1e-6)
+            moved = domain.free & (quat.angle(turn).max() > 1e-6)
             rotations[moved, joint] = bent[moved]
-    return replace(edited, rotations=rotations)
+    return replace(clip, rotations=rotations)
 
 
 def _goal(

@@ -88,7 +88,7 @@ def to_origin(clip: Clip, roles: Roles, trip: Trip) -> Clip:
     turned = quat.mul(
         paths.world_rotation(still, leader), quat.conj(paths.world_rotation(rest, leader))
     )
-    points = on_floor(kinematics.world_positions(still)[:, leader])
+    points = paths.own_points(still, leader)
     if leader == roles.pelvis:
         turn, here = -float(np.angle(np.exp(1j * quat.twist(turned)).mean())), points.mean()
         chord = trip.path.shifts[-1] + (np.exp(1j * trip.turn) - 1) * here

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from ..checks.findings import Finding
 from ..edit.body import Change
+from ..edit.clean import Cleaned
 from ..edit.loop import LoopFix
 
 GAPS = {
@@ -19,6 +20,7 @@ GAPS = {
 }
 """The label and the unit of each loop check."""
 
+_SLIDE = "planted feet slide {1:.2f} cm in all, and slid {0:.2f} cm before"
 _ALWAYS = ("pose_gap", "velocity_gap", "root_drift")
 
 
@@ -40,8 +42,7 @@ def loop_lines(fix: LoopFix, after: Sequence[Finding]) -> list[str]:
         figures = f"{old.value:8.2f} {new.value or 0:8.2f}{unit}"
         lines.append(f"[{new.status.upper()}] {label:<15}:{figures}")
     if fix.skate_cm:
-        figures = "{:8.2f} {:8.2f}".format(*fix.skate_cm)
-        lines.append(f"       {'foot skate':<15}:{figures} cm per cycle")
+        lines.append("       foot skate     :{:8.2f} {:8.2f} cm per cycle".format(*fix.skate_cm))
     lines += ["", change_line(fix.change)]
     if fix.search and len(fix.search.cycles) > 1:
         lines += ["", "best cycles (0 is a perfect match; --frames picks one):"]
@@ -64,15 +65,32 @@ def change_line(change: Change) -> str:
     return f"largest change: {', '.join(parts) or 'none to any joint'}"
 
 
-def loop_fields(fix: LoopFix) -> dict[str, object]:
-    before, after = fix.skate_cm or (None, None)
+def clean_lines(cleaned: Cleaned, before: Sequence[Finding], after: Sequence[Finding]) -> list[str]:
+    lines = [f"- {step}" for step in cleaned.steps] or ["- there is nothing to mend"]
+    rows = [
+        f"[{new.status.upper()}] {old.check:<15}: {old.status} before"
+        for old, new in zip(before, after, strict=True)
+        if {old.status, new.status} & {"fail", "warn"}
+    ]
+    rows += [_SLIDE.format(*cleaned.skate_cm)] if cleaned.skate_cm else []
+    return [*lines, *[""] * bool(rows), *rows, "", change_line(cleaned.change)]
+
+
+def edit_fields(edit: LoopFix | Cleaned) -> dict[str, object]:
+    before, after = edit.skate_cm or (None, None)
     return {
-        "changed": bool(fix.steps),
-        "steps": fix.steps,
+        "changed": bool(edit.steps),
+        "steps": edit.steps,
+        "largest_change": asdict(edit.change),
+        "foot_skate_cm": {"before": before, "after": after},
+    }
+
+
+def loop_fields(fix: LoopFix) -> dict[str, object]:
+    return {
+        **edit_fields(fix),
         "source_frames": fix.frames,
         "blend_s": fix.fade and {"start": fix.fade.head_s, "end": fix.fade.tail_s},
-        "largest_change": asdict(fix.change),
-        "foot_skate_cm": {"before": before, "after": after},
         "cycles": [asdict(cycle) for cycle in fix.search.cycles] if fix.search else [],
     }
 
