@@ -1,0 +1,149 @@
+"""The flags and the summary that `harmonize`, `stats` and `dataset` share."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..errors import MotionwrightError
+from ..jobs.dataset_intake import Intake, Rejection
+from ..learn.bridge import REPRESENTATIONS
+from ..learn.harmonize import EULER_ORDERS, RETARGETS, Harmony
+from ..motion import axes
+from . import arguments, many_files
+
+_LISTED = 8
+
+
+def add_channels(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--representation",
+        type=str.lower,
+        choices=REPRESENTATIONS,
+        default="6d",
+        help="how rotations are stored (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--center-root",
+        action=BooleanOptionalAction,
+        default=True,
+        help="subtract each clip's first root position, height included (default: on)",
+    )
+
+
+def add_intake(parser: ArgumentParser) -> None:
+    axis = arguments.parsed_by(axes.parse_axis)
+    group = parser.add_argument_group("harmonizing")
+    group.add_argument(
+        "--harmonize",
+        action="store_true",
+        help="bring clips to their most common rate and skeleton, unless a flag names another",
+    )
+    group.add_argument(
+        "--reference",
+        metavar="F",
+        help="put every clip on this file's skeleton, in its units, axes and Euler orders",
+    )
+    group.add_argument(
+        "--retarget",
+        choices=RETARGETS,
+        default="roles",
+        help="what may go onto the reference: any humanoid (roles, the default), the same rig in"
+        " other proportions (names), or only its like (none)",
+    )
+    group.add_argument("--fps", type=arguments.positive, metavar="N", help="resample to this rate")
+    group.add_argument("--up", type=axis, metavar="AXIS", help="the up axis, such as y or z")
+    group.add_argument(
+        "--units",
+        type=arguments.parsed_by(axes.parse_units),
+        metavar="UNIT",
+        help="m, dm, cm, mm, in, ft, or the metres in one unit",
+    )
+    group.add_argument(
+        "--rest-up", type=axis, metavar="AXIS", help="the axis along which the rest pose stands"
+    )
+    group.add_argument(
+        "--rest-forward",
+        type=axis,
+        metavar="AXIS",
+        help="the axis that the rest pose faces, such as z or --rest-forward=-y",
+    )
+    group.add_argument(
+        "--euler-order", type=str.upper, choices=EULER_ORDERS, help="every joint's channel order"
+    )
+    group.add_argument(
+        "--center", action="store_true", help="start each clip above the origin, at its own height"
+    )
+    group.add_argument(
+        "--align-heading", action="store_true", help="start each clip facing as the rest pose does"
+    )
+    group = parser.add_argument_group("leaving clips out")
+    group.add_argument(
+        "--on-incompatible",
+        choices=("error", "drop"),
+        default="error",
+        help="for a clip whose skeleton does not fit (default: %(default)s)",
+    )
+    group.add_argument(
+        "--skip-unreadable", action="store_true", help="go on without files that cannot be read"
+    )
+    group.add_argument(
+        "--only-passing", action="store_true", help="keep only the clips that pass `check`"
+    )
+    group.add_argument("--config", metavar="F", help="the config of those checks")
+    arguments.add_reading(parser)
+    arguments.add_roles(parser)
+    many_files.add_pool(parser)
+
+
+def intake(args: Namespace) -> Intake:
+    if args.config and not args.only_passing:
+        raise MotionwrightError("--config is for the checks of --only-passing")
+    harmony = Harmony(
+        args.fps,
+        args.up,
+        args.units,
+        args.rest_up,
+        args.rest_forward,
+        args.euler_order,
+        args.center,
+        args.align_heading,
+        retarget=args.retarget,
+    )
+    asked = args.harmonize or args.reference or replace(harmony, retarget="roles") != Harmony()
+    return Intake(
+        harmony if asked else None,
+        args.harmonize,
+        args.reference,
+        arguments.read_options(args),
+        arguments.roles(args),
+        args.skip_unreadable,
+        args.on_incompatible == "drop",
+        args.only_passing,
+        args.config,
+        many_files.pool_options(args),
+    )
+
+
+def notes(report: Mapping[str, Any], taken: Intake) -> list[str]:
+    """The lines on what was done to clips, what was left out, and what to beware of."""
+    clips = report["clips"]
+    steps = Counter(step["step"] for clip in clips for step in clip["steps"])
+    done = ", ".join(f"{step.replace('_', ' ')} {count}" for step, count in steps.items())
+    lines = [f"  clips by step: {done}"] if steps else []
+    if reference := report["harmonized_to"].get("reference"):
+        lines.append(f"  reference: {reference}")
+    rejected = [Rejection(**fields) for fields in report["rejected"]]
+    lines += _some([f"left out: {r.problem}" for r in rejected if r.is_allowed(taken)])
+    lines += [f"warning: {warning}" for warning in report["warnings"]]
+    return lines + _some([f"warning: {c['name']}: {w}" for c in clips for w in c["warnings"]])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _some(lines: Sequence[str]) -> list[str]:
+    more = len(lines) - _LISTED
+    return [*lines[:_LISTED], *[f"  and {more:,} more, which --json lists"] * (more > 0)]

@@ -1,0 +1,156 @@
+"""One clip, ready to be stored: its arrays and all that is said about it."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pybvh
+import pybvh_ml
+
+from ..formats import bvh_guess
+from ..formats.options import ReadOptions, require_within_limits
+from ..motion import axes, resample
+from ..motion.arrays import Floats
+from ..motion.clip import Clip
+from ..motion.roles import Overrides, Roles, find_roles
+from . import bridge, dataset_model
+from .bridge import Rig, SkeletonInfo
+from .dataset_features import Features, extract
+from .harmonize import Tree, roles_for
+from .stats import Moments
+
+# Beyond this our own reader takes over, which refuses an oversized clip at its header.
+_LARGEST_PLAIN_BYTES = 100 << 20
+_LARGEST_VALUE = 1e30
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    clip: str
+    arrays: dict[str, Floats]
+    moments: Moments
+    position_moments: Moments | None
+    info: SkeletonInfo
+    feet: list[str]
+    fps: float
+    unit_m: float
+    origin: list[float]
+    """What centring took from the root's position."""
+    guesses: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    steps: list[dict[str, object]] = field(default_factory=list)
+
+    @property
+    def tree(self) -> Tree:
+        names, parents = self.info["node_names"], self.info["fk_topology"]["parent_idx"]
+        return [
+            (name, names[at] if at >= 0 else None) for name, at in zip(names, parents, strict=True)
+        ]
+
+
+def sample_of(clip: Clip, rig: Rig, features: Features, roles: Overrides) -> Sample:
+    """Any clip, through the bridge."""
+    clip = resample.uniform(clip)
+    roles = roles_for(clip, roles)
+    feet = _feet(clip, find_roles(clip.skeleton, roles), roles)
+    with _hushed():
+        bvh = bridge.to_bvh(clip, rig)
+        sample = _sample(clip.name, bvh, features, [foot for foot in feet if foot in rig.names])
+    mended = (
+        f"{fault.bone} has keys that are not finite numbers, which were bridged"
+        for fault in clip.source.key_faults
+        if fault.kind == "not_finite"
+    )
+    return replace(
+        sample,
+        info={**sample.info, "unit_m": rig.unit_m},
+        unit_m=rig.unit_m,
+        guesses=clip.source.guesses,
+        warnings=(*clip.source.warnings, *mended, *bridge.dropped_motion(clip, rig)),
+    )
+
+
+def plain_sample(
+    path: str, features: Features, options: ReadOptions, roles: Overrides
+) -> Sample | None:
+    """A BVH file exactly as `preprocess_directory` stores it; None if pybvh cannot read it well."""
+    with _hushed():
+        bvh = _read_plain(path, options.up)
+        if bvh is None or "pelvis" in roles:
+            return None
+        info = pybvh_ml.get_skeleton_info(bvh)
+        few = bvh[:: max(1, len(bvh) // 24)]
+        root_pos, quats = few.to_quat()
+        raw = dataset_model.in_model_space(info, root_pos, quats, bvh.fps)
+        unit_m, unit = (options.unit_m, "") if options.unit_m else bvh_guess.units(raw)
+        up = options.up or bvh_guess.up_axis(raw)
+        feet: list[str] = []
+        if "contacts" in features.include:
+            clip = axes.from_file(up, unit_m).clip(raw)
+            given = roles_for(clip, roles)
+            feet = [] if "foot" in given else bvh.auto_detect_foot_joints()
+            feet = feet or _feet(clip, find_roles(clip.skeleton, given), given)
+        sample = _sample(Path(path).stem, bvh, features, feet, info)
+    doubt = (
+        f"pybvh takes {bvh.world_up} as up from the first frame, but the motion says {up}: set it"
+        " with --src-up"
+    )
+    return replace(
+        sample,
+        info={**sample.info, **({"unit_m": unit_m} if options.unit_m else {})},
+        unit_m=unit_m,
+        guesses=(f"units: {unit} (from the figure's size; --src-units overrides)",) * bool(unit),
+        warnings=(doubt,) * (up != bvh.world_up),
+    )
+
+
+def _read_plain(path: str, up: str | None) -> Any:
+    try:
+        if not Path(path).is_file() or Path(path).stat().st_size > _LARGEST_PLAIN_BYTES:
+            return None
+        bvh = pybvh.read_bvh_file(path, world_up=up or "auto")
+    except Exception:  # Our reader then reads it, or says what is wrong with it.
+        return None
+    require_within_limits(bvh.frame_count, bvh.joint_count)
+    names = bvh.joint_names
+    # pybvh cuts a name at its first space, and decodes it as the system does.
+    named = len(set(names)) == len(names) and "".join(names).isascii()
+    values = (bvh.root_pos, bvh.joint_angles, bvh.fk_topology.offsets)
+    finite = all(np.abs(part).max() < _LARGEST_VALUE for part in values)
+    return bvh if named and finite and 1e-5 <= bvh.frame_time <= 3600 else None
+
+
+def _sample(
+    name: str, bvh: pybvh.Bvh, features: Features, feet: list[str], info: SkeletonInfo | None = None
+) -> Sample:
+    arrays, key = extract(bvh, features, feet), features.position_key
+    return Sample(
+        name,
+        arrays,
+        Moments.of(arrays["root_pos"], arrays["joint_rot"]),
+        Moments.of(arrays[key]) if key else None,
+        json.loads(json.dumps(info or pybvh_ml.get_skeleton_info(bvh))),
+        feet if "contacts" in features.include else [],
+        float(bvh.fps),
+        1.0,
+        (bvh.root_pos[0] * features.center_root).tolist(),
+    )
+
+
+def _feet(clip: Clip, found: Roles, given: Overrides) -> list[str]:
+    """The feet that the user named, or else the ball of each foot."""
+    balls = (leg.end if leg.toe is None else leg.toe for leg in found.legs)
+    return list(given.get("foot") or (clip.skeleton.names[joint] for joint in balls))
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """pybvh warns, with advice for its own callers, of each guess that it makes."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield

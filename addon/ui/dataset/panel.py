@@ -1,0 +1,65 @@
+"""The Dataset panel."""
+
+from typing import Any
+
+from bpy.types import Context, UILayout
+
+from .. import active, widgets
+from ..normalize.panel import labelled, sentence
+from . import operators, settings
+
+
+class DatasetPanel(widgets.Panel):
+    bl_idname = "MOTIONWRIGHT_PT_dataset"
+    bl_parent_id = widgets.LearningPanel.bl_idname
+    bl_label = "Dataset"
+    bl_order = 4
+
+    def body(self, context: Context, layout: UILayout) -> None:
+        chosen = settings.of(context)
+        labelled(layout, chosen, "source", "file", "representation")
+        row = layout.row(align=True)
+        row.prop(chosen, "center_root", toggle=True)
+        row.prop(chosen, "use_harmonize", toggle=True)
+        if body := widgets.folded(layout, "dataset_arrays", "Further Arrays"):
+            body.column(align=True).prop(chosen, "include")
+        if body := widgets.folded(layout, "dataset_advanced", "Advanced"):
+            _advanced(body, chosen)
+        widgets.long_button(layout, operators.BuildDataset.bl_idname, icon="EXPORT")
+        for icon, text in operators.REPORT:
+            widgets.paragraph(context, layout, text, icon)
+        if body := widgets.folded(layout, "dataset_load", "Load onto Armature", True):
+            _loading(context, body, chosen)
+
+
+def _advanced(layout: UILayout, chosen: Any) -> None:
+    column = layout.column(align=True)
+    for name in ("skip_unreadable", "drop_incompatible", "only_passing"):
+        column.prop(chosen, name)
+    labelled(layout, chosen, "label_by", "rows", *["layout"] * (chosen.rows != "none"))
+    if chosen.rows == "windows":
+        column = layout.column(align=True)
+        column.prop(chosen, "window")
+        column.prop(chosen, "stride")
+
+
+def _loading(context: Context, layout: UILayout, chosen: Any) -> None:
+    dataset = operators.OPENED.get(context) if chosen.file else None
+    if dataset is None:
+        reason = operators.OPENED.error if chosen.file else "build or choose a dataset"
+        widgets.paragraph(context, layout, sentence(reason or "reading…"), "INFO")
+        return
+    if active.armature(context):
+        layout.prop(chosen, "new_armature")
+    column = layout.column(align=True)
+    column.prop(chosen, "clip")
+    column.operator(operators.LoadClip.bl_idname, icon="IMPORT")
+    names = dataset.names
+    name = names[chosen.clip] if chosen.clip < len(names) else f"The last clip is {len(names) - 1}"
+    widgets.paragraph(context, layout, name, "ACTION")
+    labelled(layout, chosen, "array")
+    column = layout.column(align=True)
+    row = column.row(align=True)
+    row.prop(chosen, "row")
+    row.prop(chosen, "normalized", toggle=True)
+    column.operator(operators.LoadOutput.bl_idname, icon="IMPORT")

@@ -1,0 +1,117 @@
+"""The Dataset panel's settings, which are saved with the scene."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import EnumProperty, IntProperty
+from bpy.types import Context
+
+from ..normalize import settings as shared
+from ..normalize.settings import choice, path, switch
+from ..preview import redraw
+
+if TYPE_CHECKING:
+    from ...jobs.dataset import DatasetOptions
+
+EXTRAS = (
+    ("positions", "Positions", "Each joint's position"),
+    ("velocities", "Velocities", "Each joint's velocity"),
+    ("contacts", "Foot Contacts", "Whether each foot is on the ground"),
+    ("accelerations", "Accelerations", "Each joint's acceleration"),
+    ("angular-velocities", "Angular Velocities", "How fast each joint turns"),
+    ("root-trajectory", "Root Trajectory", "The root's place and heading on the ground"),
+    ("root-velocities", "Root Velocities", "The root trajectory, with its rates of change"),
+    ("quaternions", "Quaternions", "Quaternions beside the chosen rotations"),
+    ("flat", "Flat Array", "The root, rotations, and any velocities and contacts in one array"),
+)
+
+
+def _whole(name: str, description: str, default: int, least: int) -> Any:
+    return IntProperty(
+        name=name, description=description, default=default, min=least, options=set(), update=redraw
+    )
+
+
+class DatasetProperties(bpy.types.PropertyGroup):
+    source: path("Folder", "A folder of BVH, glTF, FBX or .blend files", "DIR_PATH")
+    file: path("Dataset", "The .npz file to build, or to load clips from")
+    representation: shared.representation()
+    center_root: shared.center_root()
+    use_harmonize: switch(
+        "Harmonize",
+        "Bring the clips to one skeleton and rate, as the Harmonize panel says. What it leaves"
+        " open follows the most common among them",
+    )
+    skip_unreadable: switch("Skip Unreadable Files", "Go on without files that cannot be read")
+    drop_incompatible: switch("Skip Other Skeletons", "Go on without clips that do not fit")
+    only_passing: switch("Only Passing Clips", "Keep only the clips that pass the checks")
+    include: EnumProperty(
+        name="Include",
+        description="Further arrays to store for each clip",
+        items=[(*extra, 1 << bit) for bit, extra in enumerate(EXTRAS)],
+        options={"ENUM_FLAG"},
+    )
+    label_by: choice(
+        "Labels",
+        "What gives each clip its class",
+        [
+            ("none", "None", "Store no labels"),
+            ("folder", "Folder", "The name of the file's folder"),
+            ("prefix", "First Word", "The first word of the clip's name"),
+            ("name", "Name", "The clip's whole name"),
+        ],
+    )
+    rows: choice(
+        "Tensor",
+        "Also store all clips as one padded tensor, with its mask and lengths",
+        [
+            ("none", "None", "Store the clips only"),
+            ("padded", "Padded", "A row for each clip, as long as the longest"),
+            ("windows", "Windows", "A row for each sliding window"),
+        ],
+    )
+    window: _whole("Window", "The frames in each window", 64, 1)
+    stride: _whole("Stride", "The frames from one window to the next", 32, 1)
+    layout: choice(
+        "Layout",
+        "The order of the tensor's axes",
+        [
+            ("flat", "Flat", "Time, then all channels"),
+            ("ctv", "CTV", "Channels, time, vertices"),
+            ("tvc", "TVC", "Time, vertices, channels"),
+        ],
+    )
+    clip: _whole("Clip", "The number of the dataset's clip to load, from 0", 0, 0)
+    array: path("Array", "A model's output as an .npy file, in any of this dataset's layouts")
+    row: _whole("Row", "Which of a batch to load, from 0", 0, 0)
+    normalized: switch("Z-Scores", "The array is normalized with this dataset's statistics")
+    new_armature: switch(
+        "On a New Armature", "Build the dataset's own skeleton, and leave the active armature alone"
+    )
+
+
+def of(context: Context) -> Any:
+    scene: Any = context.scene
+    return scene.motionwright_dataset
+
+
+def options(context: Context) -> "DatasetOptions":
+    from ...jobs.dataset import DatasetOptions
+    from ...learn.dataset_batches import Batching
+    from ...learn.dataset_features import Features
+    from ...learn.dataset_labels import Labels
+
+    chosen = of(context)
+    length, stride = (chosen.window, chosen.stride) if chosen.rows == "windows" else (None, None)
+    return DatasetOptions(
+        Features(chosen.representation, chosen.center_root, tuple(sorted(chosen.include))),
+        replace(
+            shared.intake(context, chosen.use_harmonize),
+            skip_unreadable=chosen.skip_unreadable,
+            drop_incompatible=chosen.drop_incompatible,
+            only_passing=chosen.only_passing,
+        ),
+        None if chosen.rows == "none" else Batching(length, stride, layout=chosen.layout),
+        None if chosen.label_by == "none" else Labels(chosen.label_by),
+    )
