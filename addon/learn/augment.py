@@ -44,6 +44,8 @@ class Sample:
     """Quaternions, and the root centred on its first position."""
     start: Floats
     """(3,) that first position, in metres."""
+    lost: tuple[str, ...]
+    """The motion that follows along in a draw's clip, and that a dataset drops."""
 
     @cached_property
     def sides(self) -> augment_follow.Sides:
@@ -161,7 +163,8 @@ def sample_of(clip: Clip, rig: bridge.Rig | None = None) -> Sample:
     info = bridge.skeleton_info(rig)
     root_pos, quats = bridge.to_quats(clip, rig)
     arrays = pybvh_ml.MotionArrays(root_pos=root_pos - root_pos[0], joint_rot=quats)
-    return Sample(clip, rig, info, find_mirror(info), arrays, rig.from_model.points(root_pos[0]))
+    start, lost = rig.from_model.points(root_pos[0]), bridge.dropped_motion(clip, rig)
+    return Sample(clip, rig, info, find_mirror(info), arrays, start, lost)
 
 
 def draw(sample: Sample, recipe: Recipe, seed: int = 0, epoch: int = 0, index: int = 0) -> Draw:

@@ -1,0 +1,118 @@
+"""What the Features and Layout panels show, computed ahead of drawing."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...learn import features_layout, windows
+from ...learn.augment import Sample
+from ...learn.augment_pipeline import rng_for
+from ...learn.features import Features
+from ...learn.features_layout import Layout
+from ...motion.arrays import Bools, Floats, Ints, length
+from . import settings
+
+_MOST_PATHS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureView:
+    """What is not shown is empty or None. Shapes have F frames, N joints and K feet."""
+
+    sample: Sample
+    positions: Floats
+    """(F, N, 3)."""
+    rates: dict[str, Floats]
+    """(F, N, 3) by the name of the feature."""
+    peaks: dict[str, float]
+    trajectory: tuple[Floats, Floats] | None
+    feet: list[int]
+    contacts: Bools | None
+    """(F, K)."""
+    edges: Ints
+    show_graph: bool
+    show_pairs: bool
+    parts: dict[str, list[int]]
+
+    @property
+    def size_m(self) -> float:
+        return self.sample.mirror.size * self.sample.rig.unit_m
+
+
+@dataclass(frozen=True, eq=False)
+class Cuts:
+    """The W samples of T frames that are cut from a clip."""
+
+    sample: Sample
+    mode: str
+    frames: Ints
+    """(W, T) the clip's frames, or `windows.PADDING`."""
+    paths: dict[int, tuple[Floats, Floats]]
+    """A sample's root path as it lies and as centred. Of very many, only some are kept."""
+    unused: int
+    """How many of the clip's frames are in no sample."""
+    layout: Layout
+    spans: dict[str, list[tuple[str, str]]]
+    """For each bone, each stream and where its numbers lie."""
+
+
+def feature_view(features: Features, sample: Sample, chosen: Any) -> FeatureView:
+    names = ("velocities", "accelerations", "angular_velocities")
+    rates = {name: getattr(features, name) for name in names if getattr(chosen, f"show_{name}")}
+    return FeatureView(
+        sample,
+        features.positions,
+        rates,
+        {name: float(length(values).max()) for name, values in rates.items()},
+        features.trajectory if chosen.show_trajectory else None,
+        features.feet if chosen.show_contacts else [],
+        features.contacts if chosen.show_contacts else None,
+        features.edges,
+        chosen.show_graph,
+        chosen.show_pairs,
+        features.parts if chosen.show_parts else {},
+    )
+
+
+def cuts(sample: Sample, chosen: Any, drawing: Any) -> Cuts:
+    count, rig = len(sample.clip), sample.rig
+    frames: Ints = np.arange(count)[None]
+    if chosen.temporal != "whole":
+        rng = rng_for(drawing.seed, drawing.epoch, drawing.index)
+        frames = windows.frames_of(chosen.temporal, count, chosen.length, chosen.stride, rng)
+    root = rig.from_model.points(sample.arrays.root_pos) + sample.start
+    paths = {}
+    for at in range(0, len(frames), -(-len(frames) // _MOST_PATHS)):
+        path = root[frames[at][frames[at] != windows.PADDING]]
+        # A loader cuts a clip that was centred whole; only windows are centred one by one.
+        centred = windows.centred(path) if chosen.temporal == "windows" else path - sample.start
+        paths[at] = (path, centred)
+    layout = features_layout.describe(
+        chosen.layout,
+        frames.shape[1],
+        len(rig.joints),
+        chosen.representation,
+        settings.streams(chosen),
+    )
+    unused = len(np.setdiff1d(np.arange(count), frames))
+    return Cuts(sample, chosen.temporal, frames, paths, unused, layout, _spans(sample, chosen))
+
+
+def column_map(sample: Sample, chosen: Any) -> list[tuple[tuple[int, ...], str, str, str]]:
+    rig, streams = sample.rig, settings.streams(chosen)
+    return features_layout.column_map(
+        chosen.layout, rig.names, chosen.representation, rig.orders, streams
+    )
+
+
+def _spans(sample: Sample, chosen: Any) -> dict[str, list[tuple[str, str]]]:
+    places: dict[tuple[str, str], list[tuple[int, ...]]] = {}
+    for place, stream, bone, _ in column_map(sample, chosen):
+        places.setdefault((bone, stream), []).append(place)
+    spans: dict[str, list[tuple[str, str]]] = {}
+    for (bone, stream), own in places.items():
+        span = f"{own[0][-1]}:{own[-1][-1] + 1}"
+        text = f"D {span}" if chosen.layout == "flat" else f"V {own[0][0]}, C {span}"
+        spans.setdefault(bone, []).append((stream, text))
+    return spans
