@@ -20,30 +20,28 @@ from .options import ReadOptions
 from .selection import EVERY, Selection
 
 
-class DoesNotFit(MotionwrightError):
-    """A clip whose joints are not those of the animation that it was read from."""
-
-
 def write(
     path: files.PathLike,
     clips: Sequence[Clip],
     *,
     others: bool = True,
+    join: bool = False,
     options: ReadOptions = ReadOptions(),
 ) -> tuple[str, ...]:
     """Write the file that `clips` came from, with their edits, and return warnings.
 
     A clip replaces the animation that it was read from, and further clips from the same
     animation are added. Without `others`, the file's other animations are left out.
+    `join` makes one animation of a clip that is stored as one for each joint.
     """
     document = Document(clips[0].source.path, options)
     with well_formed(), np.errstate(invalid="ignore"):
         pairs = _with_originals(clips, options)
-        if _is_copy(document, Path(path), pairs, others):
+        if not join and _is_copy(document, Path(path), pairs, others):
             files.write_bytes(path, files.read_bytes(document.path))
             return ()
         store = Store(document)
-        store.json["animations"] = _animations(document, pairs, others)
+        store.json["animations"] = _animations(document, pairs, others, join)
         samplers = [s for a in store.json["animations"] for s in a.get("samplers") or ()]
         if not others:
             _detach(document, samplers)
@@ -60,7 +58,7 @@ def write(
 
 def _layout(clip: Clip) -> GltfLayout:
     if not isinstance(clip.source.layout, GltfLayout):
-        raise DoesNotFit(f"{clip.name!r} was not read from a glTF file")
+        raise compare.OtherJoints(f"{clip.name!r} was not read from a glTF file")
     return clip.source.layout
 
 
@@ -80,7 +78,7 @@ def _with_originals(clips: Sequence[Clip], options: ReadOptions) -> list[tuple[C
         if before is None:
             raise MotionwrightError(f"the file has changed since {clip.name!r} was read from it")
         if not compare.same_joints(before, clip):
-            raise DoesNotFit(f"{clip.name!r} no longer has the joints of its file")
+            raise compare.OtherJoints(f"{clip.name!r} no longer has the joints of its file")
     return [(originals[_layout(clip)], clip) for clip in clips]
 
 
@@ -96,7 +94,9 @@ def _is_copy(document: Document, path: Path, pairs: list[tuple[Clip, Clip]], oth
     )
 
 
-def _animations(document: Document, pairs: list[tuple[Clip, Clip]], others: bool) -> list[Json]:
+def _animations(
+    document: Document, pairs: list[tuple[Clip, Clip]], others: bool, join: bool
+) -> list[Json]:
     source = document.items("animations")
     placed: dict[int, Json | None] = dict(enumerate(copy.deepcopy(source))) if others else {}
     added: list[Json] = []
@@ -104,7 +104,7 @@ def _animations(document: Document, pairs: list[tuple[Clip, Clip]], others: bool
     for before, after in pairs:
         layout = _layout(before)
         parts = copy.deepcopy([source[index] for index in layout.animations])
-        if after.name != before.name or layout in seen:
+        if join or after.name != before.name or layout in seen:
             parts = [_joined(parts) | {"name": after.name}]
         if not compare.same_keys(before, after):
             parts = gltf_rekey.rekey(document, parts, layout, before, after)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..motion import quat, resample
+from ..motion import compare, quat, resample
 from ..motion.arrays import Floats
 from ..motion.clip import Clip
 from . import gltf_pack, gltf_tracks
@@ -28,7 +28,7 @@ def rekey(
     Where a sampler needs new data, its `input` or `output` is an array in place of an index.
     """
     after = after.starting_at(max(float(after.times[0]), 0.0))
-    shift_s = _shift(before, after)
+    shift_s = compare.shift_s(before, after)
     old = _curves(before, layout)
     played = _curves(resample.at(before, after.times - shift_s), layout)
     new = played | _curves(after, layout, before.shape_names)
@@ -78,19 +78,6 @@ def _curves(
         if all(name in weights for name in wanted):
             curves[node, "weights"] = np.stack([weights[name] for name in wanted], axis=1)
     return curves
-
-
-def _shift(before: Clip, after: Clip) -> float:
-    """How much later `after` plays what `before` did, judged by a frame in its middle."""
-    if len(after) == len(before):
-        return float(after.times[0] - before.times[0])
-    middle = len(after) // 2
-    apart = quat.angle(before.rotations, after.rotations[middle]).sum(axis=1)
-    apart += np.abs(before.translations - after.translations[middle]).sum(axis=(1, 2))
-    if after.shape_names == before.shape_names:
-        apart += np.abs(before.shape_weights - after.shape_weights[middle]).sum(axis=1)
-    shifts = after.times[middle] - before.times[apart <= apart.min() + _SAME]
-    return float(shifts[np.argmin(np.abs(shifts - (after.times[0] - before.times[0])))])
 
 
 def _same(target: Target, a: Floats, b: Floats) -> bool:

@@ -22,16 +22,11 @@ _SAME = 1e-7
 _NEUTRAL = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
 
 
-def write(path: files.PathLike, clips: Sequence[Clip]) -> tuple[str, ...]:
-    """Write the clips on bare skeletons, and return a warning for each thing left out."""
+def write(path: files.PathLike, clips: Sequence[Clip]) -> None:
+    """Write the clips on bare skeletons, and so without their shape keys."""
     builder = Builder()
     builder.add_clips(clips)
     builder.write(path)
-    return tuple(
-        f"shape keys need their mesh; the {len(clip.shape_names)} of {clip.name!r} were left out"
-        for clip in clips
-        if clip.shape_names
-    )
 
 
 class Builder:

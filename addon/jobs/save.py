@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .. import files
 from ..errors import MotionwrightError
@@ -14,6 +15,7 @@ from ..formats import bvh_read, bvh_syntax, bvh_write, gltf_patch, gltf_write
 from ..formats.options import ReadOptions
 from ..motion import compare
 from ..motion.clip import Clip
+from ..motion.compare import OtherJoints
 from ..motion.skeleton import unique_names
 from ..progress import Progress, silent
 from .load import about, format_of
@@ -57,13 +59,20 @@ def save(
             return _bvh(clips, path, unit_m, up)
     if unit_m is not None or up is not None:
         raise MotionwrightError("only BVH lets the unit and the up axis be chosen", path)
+    origin = clips[0].source.format if _source(clips) else ""
+    warnings: tuple[str, ...] = ()
     with about(_source(clips) or path):
-        if _source(clips) and clips[0].source.format in _THROUGH_BLENDER:
-            warnings = _edit_in_blender(clips, path, others, progress)
-        elif kind == "gltf":
-            warnings = _gltf(clips, path, others, options)
-        else:
-            warnings = _through_gltf(clips, path, others, options, progress)
+        try:
+            if origin == kind == "gltf":
+                warnings = gltf_patch.write(path, clips, others=others, options=options)
+            elif origin == "gltf":
+                warnings = _through_gltf(clips, path, others, options, progress)
+            elif origin in _THROUGH_BLENDER:
+                warnings = _in_blender("replace_clips", path, progress, clips=clips, others=others)
+            else:
+                warnings = _bare(clips, path, progress)
+        except OtherJoints as error:
+            warnings = (f"{error.message}, so meshes were left out", *_bare(clips, path, progress))
     return Saved((os.fspath(path),) * len(clips), warnings)
 
 
@@ -116,48 +125,52 @@ def _is_unedited_bvh(clip: Clip) -> bool:
     return alike and compare.same_keys(before, clip)
 
 
-def _gltf(
-    clips: list[Clip], path: files.PathLike, others: bool, options: ReadOptions
-) -> tuple[str, ...]:
-    if not _source(clips) or clips[0].source.format != "gltf":
-        return gltf_write.write(path, clips)
-    try:
-        return gltf_patch.write(path, clips, others=others, options=options)
-    except gltf_patch.DoesNotFit as error:
-        return (f"{error.message}, so meshes were left out", *gltf_write.write(path, clips))
+def _bare(clips: list[Clip], path: files.PathLike, progress: Progress) -> tuple[str, ...]:
+    lost = tuple(
+        f"shape keys need their mesh; the {len(clip.shape_names)} of {clip.name!r} were left out"
+        for clip in clips
+        if clip.shape_names
+    )
+    if format_of(path) == "gltf":
+        gltf_write.write(path, clips)
+        return lost
+    return lost + _in_blender("build", path, progress, clips=clips)
 
 
 def _through_gltf(
     clips: list[Clip], path: files.PathLike, others: bool, options: ReadOptions, progress: Progress
 ) -> tuple[str, ...]:
-    from . import child
-
     with tempfile.TemporaryDirectory(prefix="motionwright-") as folder:
         between = Path(folder) / "clips.glb"
-        warnings = _gltf(clips, between, others, options)
-        with files.atomic_path(path) as staged:
-            more = child.call(
-                "blender.save:convert",
-                source=str(between),
-                staged=str(staged),
-                fps=clips[0].fps,
-                active=clips[0].name,
-                progress=progress,
+        lost = gltf_patch.write(between, clips, others=others, join=True, options=options)
+        try:
+            return lost + _in_blender(
+                "convert", path, progress, source=str(between), first=clips[0].name
             )
-    return (*warnings, *more)
+        except MotionwrightError as error:
+            if error.file != str(between):
+                raise
+            raise MotionwrightError(error.message) from None  # the user never sees that file
 
 
-def _edit_in_blender(
-    clips: list[Clip], path: files.PathLike, others: bool, progress: Progress
+def _in_blender(
+    function: str, path: files.PathLike, progress: Progress, **arguments: Any
 ) -> tuple[str, ...]:
     from . import child
 
+    # Staged here as well, so that a child that is stopped leaves nothing behind.
     with files.atomic_path(path) as staged:
-        warnings = child.call(
-            "blender.save:replace_clips",
-            clips=clips,
-            staged=str(staged),
-            others=others,
-            progress=progress,
-        )
+        home = str(Path(path).resolve().parent)
+        try:
+            warnings = child.call(
+                f"blender.save:{function}",
+                progress=progress,
+                out=str(staged),
+                home=home,
+                **arguments,
+            )
+        except MotionwrightError as error:
+            if error.file != str(staged):
+                raise
+            raise MotionwrightError(error.message, path) from None
     return tuple(warnings)

@@ -110,7 +110,8 @@ def _pack(arrays: Mapping[str, tuple[Floats, float]]) -> dict[str, object]:
     for name, (values, step) in arrays.items():
         rows = _finite(values).reshape(len(values), -1)
         step = max(step, float(np.abs(rows).max()) / 2**28)
-        changes: Ints = np.diff(np.round(rows / step).astype(np.int32), axis=0, prepend=0).T.ravel()
+        whole: Ints = np.round(rows / step).astype(np.int32)
+        changes = np.concatenate([whole[:1], whole[1:] - whole[:-1]]).T.ravel()
         parts.append(((changes << 1) ^ (changes >> 31)).astype("<u4"))  # small either way
         table.append({"name": name, "rows": len(rows), "width": rows.shape[1], "step": step})
     planes = np.concatenate(parts).view(np.uint8).reshape(-1, 4).T

@@ -5,7 +5,7 @@ const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const isFault = (finding) => finding.status === "fail" || finding.status === "warn";
 const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const UNITS = { deg: "°", "deg/frame": "°/frame", "%": "%", weight: "" };
+const UNITS = { deg: "°", "deg/frame": "°/f", frames: " f", "%": "%", weight: "" };
 const SIDE_COLOURS = { L: "left", left: "left", R: "right", right: "right" };
 
 function make(tag, className, ...children) {

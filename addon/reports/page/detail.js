@@ -15,7 +15,7 @@ async function showEntry(entry) {
   byId("judged").hidden = !clip.motion;
   if (!clip.motion) {
     byId("about").textContent = entry.file;
-    byId("error").textContent = `Could not be judged: ${clip.error}`;
+    byId("error").textContent = clip.error;
     return;
   }
   const findings = Object.entries(clip.checks).map(([check, finding]) => ({ check, ...finding }));

@@ -7,7 +7,7 @@ function projection(clip, frame, { width, height }) {
   const { size_m: size, floor_m: floor } = clip.motion;
   const focus = focusAt(clip.motion, frame, clip.fps);
   // Keep the floor in view, unless the body is far from it.
-  focus[2] -= clamp(focus[2] - floor - 0.42 * size, 0, 0.22 * size);
+  focus[2] -= clamp(focus[2] - floor - 0.48 * size, 0, 0.22 * size);
   const distance = 3.2 * size;
   const lens = (0.68 * Math.min(width, height) * camera.zoom * distance) / size;
   const [cosTurn, sinTurn] = [Math.cos(camera.turn), Math.sin(camera.turn)];

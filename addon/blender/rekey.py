@@ -1,0 +1,102 @@
+"""An edited clip put into the actions that it was read from."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, FCurve
+
+from ..motion import compare
+from ..motion.clip import Clip
+from . import actions, stage, write
+from .actions import Owner
+from .layout import BlenderLayout
+from .takes import Take
+
+_POINT_FIELDS = ("co", "handle_left", "handle_right")
+
+
+def rekey(take: Take, before: Clip, after: Clip, keep_unedited: bool = True) -> Take:
+    """Make `take`, which played `before`, play `after`.
+
+    The actions stay, with their markers, NLA strips and custom properties. Curves that are no
+    part of a clip move in time with it. With `keep_unedited`, so do the keys of unedited bones.
+    """
+    new = write.write_take(after, take.name, assign=False)
+    shift = compare.shift_s(before, after) * actions.scene_fps()
+    spared = _unedited(before, after) if keep_unedited else set()
+    for action in set(take.plays.values()) if abs(shift) > 1e-3 else ():
+        _shift(action, round(shift, 3))
+    plays = dict(take.plays)
+    for owner, action in new.plays.items():
+        if owner not in plays:  # the edit moves an object that stood still
+            plays[owner] = take.action if actions.HAS_SLOTS else actions.new_action(action.name)
+        fresh = actions.curves(action, owner)
+        wanted = [c for c in fresh if (owner.name, actions.member_of(c.data_path)) not in spared]
+        _copy(wanted, plays[owner], owner, is_new=owner not in take.plays)
+        if owner not in take.plays:
+            actions.stash(owner, plays[owner], take.name)
+    ends = np.array(new.action.frame_range)
+    for action in set(new.plays.values()):
+        bpy.data.actions.remove(action)
+    for action in set(plays.values()):
+        if action.use_frame_range or not np.allclose(np.array(action.frame_range), ends, atol=1e-3):
+            action.use_frame_range, action.frame_range = True, ends.tolist()
+        action.update_tag()
+    return Take(take.name, plays)
+
+
+def _unedited(before: Clip, after: Clip) -> set[tuple[str, str]]:
+    """The object and name of each bone whose keys would play as they did."""
+    layout = before.source.layout
+    alike = len(before) == len(after) and np.isclose(before.duration, after.duration)
+    if not alike or not isinstance(layout, BlenderLayout):
+        return set()
+    same = np.ones(len(before.skeleton), dtype=bool)
+    for part in ("translations", "rotations", "scales"):
+        same &= np.abs(getattr(before, part) - getattr(after, part)).max(axis=(0, 2)) < 1e-7
+    faulty = {fault.bone for fault in before.source.key_faults}
+    objects: Any = bpy.data.objects
+    return {
+        (owner, bone)
+        for name, owner, bone in layout.joints
+        if bone and same[before.skeleton.index(name)] and name not in faulty
+        if stage.inherits_plainly(objects[owner].data.bones[bone])
+    }
+
+
+def _shift(action: Action, frames: float) -> None:
+    for curve in actions.curves(action):
+        points = np.empty((len(curve.keyframe_points), 2), dtype=np.float32)
+        for field in _POINT_FIELDS:
+            curve.keyframe_points.foreach_get(field, points.ravel())
+            points[:, 0] += frames
+            curve.keyframe_points.foreach_set(field, points.ravel())
+        curve.update()
+    for marker in action.pose_markers:
+        marker.frame += round(frames)
+
+
+def _copy(curves: list[FCurve], action: Any, owner: Owner, is_new: bool) -> None:
+    """Put linear `curves` into `action`, in the place of those for the same properties."""
+    holder = action
+    if actions.HAS_SLOTS:
+        slot = None if is_new else actions.slot_for(action, owner)
+        slot = slot or action.slots.new(owner.id_type, owner.name)
+        holder = action.layers[0].strips[0].channelbag(slot, ensure=True)
+    elif is_new:
+        action.id_root = owner.id_type
+    for curve in curves:
+        group = curve.group.name if curve.group else ""
+        if old := holder.fcurves.find(curve.data_path, index=curve.array_index):
+            group = old.group.name if old.group else ""
+            holder.fcurves.remove(old)
+        points = np.empty(2 * len(curve.keyframe_points), dtype=np.float32)
+        curve.keyframe_points.foreach_get("co", points)
+        copy = holder.fcurves.new(curve.data_path, index=curve.array_index)
+        if group:
+            copy.group = holder.groups.get(group) or holder.groups.new(group)
+        copy.keyframe_points.add(len(points) // 2)
+        copy.keyframe_points.foreach_set("co", points)
+        copy.keyframe_points.foreach_set("interpolation", [actions.LINEAR] * (len(points) // 2))
+        copy.update()
