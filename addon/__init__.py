@@ -1,6 +1,8 @@
 """Motionwright: show, gate and fix character animation."""
 
-__version__ = "0.1.0"
+from typing import Any
+
+from .version import __version__ as __version__
 
 
 def register() -> None:
@@ -15,3 +17,19 @@ def unregister() -> None:
     from .ui import registry
 
     registry.unregister()
+
+
+# Blender's glTF exporter looks for these three names in every enabled add-on.
+glTF2ExportUserExtensions = ()
+
+
+def draw_export(context: Any, layout: Any) -> None:
+    from .ui.export import hook
+
+    hook.draw(context, layout)
+
+
+def glTF2_post_export_callback(export_settings: dict[str, Any]) -> None:
+    from .ui.export import hook
+
+    hook.after_export(export_settings)

@@ -82,6 +82,8 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         yield staged
         companions = [file for file in folder.rglob("*") if file.is_file() and file != staged]
         for file in [*companions, staged]:
+            _flush(file)  # all of them first: a full disk must not leave a new half of a pair
+        for file in [*companions, staged]:
             _move(file, target.parent / file.relative_to(folder))
     except OSError as error:
         raise MotionwrightError(f"cannot be written: {_reason(error)}", path) from error
@@ -99,9 +101,12 @@ def write_text(path: PathLike, text: str) -> None:
     write_bytes(path, text.encode("utf-8", "backslashreplace"))
 
 
-def _move(source: Path, target: Path) -> None:
-    with source.open("rb+") as stream:
+def _flush(file: Path) -> None:
+    with file.open("rb+") as stream:
         os.fsync(stream.fileno())
+
+
+def _move(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.exists():
         shutil.copymode(target, source)

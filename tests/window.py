@@ -76,10 +76,13 @@ def import_sample(name):
     for obj in bpy.context.scene.objects:
         obj.select_set(False)
     bpy.context.view_layer.objects.active = rig
+    for action in bpy.data.actions:  # Blender 4.3 appends the object's name
+        action.name = action.name.removesuffix(f"_{rig.name}")
     return rig
 
 
 def look_at(target=(0, 0, 0.9), distance=3.6, turn=1.15, tilt=1.42):
+    view_area().spaces.active.overlay.show_cursor = False
     view = view_area().spaces.active.region_3d
     view.view_location, view.view_distance = target, distance
     view.view_rotation = Euler((tilt, 0, turn)).to_quaternion()

@@ -3,15 +3,16 @@
 import sys
 import traceback
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from .. import __version__, files
+from .. import files
 from ..errors import MotionwrightError
 from ..progress import Cancelled
+from ..version import __version__
 from . import console
 
 # Blender imports this module at start-up, so whatever needs numpy loads only with a command.
@@ -101,12 +102,18 @@ def _run(command: str, words: list[str]) -> int:
     if json_path:
         head: dict[str, object] = {"schema": json_report.SCHEMA, "verdict": verdict, "clips": []}
         errors = [vars(problem) for problem in outcome.errors]
-        text = json_report.dumps({**head, **outcome.fields, "errors": errors})
-        if json_path == "-":
-            console.write(text, sys.stdout)
-        else:
-            files.write_text(json_path, text)
+        pieces = json_report.pieces({**head, **outcome.fields, "errors": errors})
+        _write_json(json_path, (f"{piece}\n" for piece in pieces))
     return EXIT_CODES[verdict]
+
+
+def _write_json(path: str, lines: Iterable[str]) -> None:
+    if path == "-":
+        sys.stdout.writelines(lines)
+        sys.stdout.flush()
+        return
+    with files.atomic_path(path) as staged, staged.open("w", encoding="ascii") as stream:
+        stream.writelines(lines)
 
 
 def _json_path(words: list[str]) -> str | None:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
 import numpy as np
@@ -33,7 +33,25 @@ def clip_fields(clip: ClipResult) -> dict[str, object]:
 
 def dumps(data: Mapping[str, object]) -> str:
     """Strict JSON in ASCII: numpy values become plain ones, and NaN and infinity null."""
-    return json.dumps(_plain(data), indent=1, allow_nan=False) + "\n"
+    return _text(data) + "\n"
+
+
+def pieces(data: Mapping[str, object]) -> Iterator[str]:
+    """The same JSON in lines of text. An iterator among the values is never held as a whole."""
+    yield "{"
+    for at, (key, value) in enumerate(data.items(), 1):
+        comma = "," * (at < len(data))
+        if isinstance(value, Iterator):
+            yield f"{json.dumps(key)}: ["
+            yield from ("," * (n > 0) + _text(item) for n, item in enumerate(value))
+            yield f"]{comma}"
+        else:
+            yield f"{json.dumps(key)}: {_text(value)}{comma}"
+    yield "}"
+
+
+def _text(value: object) -> str:
+    return json.dumps(_plain(value), indent=1, allow_nan=False)
 
 
 def _finding_fields(finding: Finding) -> dict[str, object]:

@@ -17,6 +17,7 @@ from ..blender.rig import unit_m
 from ..motion import kinematics, resample
 from ..motion.arrays import Floats, Ints, length, unit
 from ..motion.clip import Clip
+from ..motion.roles import find_roles
 from ..motion.skeleton import Skeleton
 
 # An octahedral bone: corner 0 is its head, 1 to 4 its waist, 5 its tail.
@@ -84,8 +85,12 @@ def figure(skeleton: Skeleton, matrices: Floats, colours: ArrayLike, solid: floa
 def bone_segments(skeleton: Skeleton, matrices: Floats) -> tuple[Ints, Floats, Floats]:
     """The joint, head and tail of each bone to draw: to its tip, or else to each child."""
     heads = matrices[:, :3, 3]
-    has_tip = skeleton.is_bone & (length(skeleton.tips) > 0)
-    to_children = np.append(skeleton.is_bone & ~has_tip, False)
+    drawn = skeleton.is_bone.copy()
+    roles = find_roles(skeleton)
+    if roles.legs:  # a root bone would stand between them like a pole
+        drawn[skeleton.ancestors(roles.pelvis)] = False
+    has_tip = drawn & (length(skeleton.tips) > 0)
+    to_children = np.append(drawn & ~has_tip, False)
     children = np.flatnonzero(skeleton.is_bone & to_children[skeleton.parents])
     joints = np.concatenate([np.flatnonzero(has_tip), skeleton.parents[children]])
     tails = np.concatenate(

@@ -15,6 +15,8 @@ class Feature:
     """Draws in the viewport, in world space."""
     draw_2d: Callable[[], None] | None = None
     """Draws over the viewport, in pixels."""
+    draw_timeline: Callable[[], None] | None = None
+    """Draws over the Timeline and the Dope Sheet, in pixels."""
     handlers: tuple[tuple[str, Callable[..., None]], ...] = ()
     """(list in `bpy.app.handlers`, function). They stay when another file is loaded."""
     reset: Callable[[], None] | None = None

@@ -120,10 +120,10 @@ def unnoticed() -> Iterator[None]:
 
 
 def redraw(_group: object = None, _context: object = None) -> None:
-    """Redraw every 3D view. It also serves as the `update` of a property."""
+    """Redraw every 3D view and timeline. It also serves as the `update` of a property."""
     for window in _windows():
         for area in window.screen.areas:
-            if area.type == "VIEW_3D":
+            if area.type in ("VIEW_3D", "DOPESHEET_EDITOR"):
                 area.tag_redraw()
 
 

@@ -59,6 +59,8 @@ def _register(feature: Feature) -> None:
     for draw, stage in ((feature.draw_3d, "POST_VIEW"), (feature.draw_2d, "POST_PIXEL")):
         if draw:
             _add_overlay(draw, stage)
+    if feature.draw_timeline:
+        _add_drawing(bpy.types.SpaceDopeSheetEditor, feature.draw_timeline, "POST_PIXEL")
     for event, handler in feature.handlers:
         _add_handler(event, handler)
     if reset := feature.reset:
@@ -72,8 +74,11 @@ def _add_overlay(draw: Callable[[], None], stage: str) -> None:
         if view.overlay.show_overlays:
             draw()
 
-    space: Any = bpy.types.SpaceView3D
-    handle = space.draw_handler_add(unless_hidden, (), "WINDOW", stage)
+    _add_drawing(bpy.types.SpaceView3D, unless_hidden, stage)
+
+
+def _add_drawing(space: Any, draw: Callable[[], None], stage: str) -> None:
+    handle = space.draw_handler_add(draw, (), "WINDOW", stage)
     _teardown.callback(space.draw_handler_remove, handle, "WINDOW")
 
 
