@@ -25,11 +25,17 @@ def read_opened(
     progress: Progress = silent,
 ) -> list[Clip]:
     """The selected clips of the file that `files.open_file` has opened."""
+    found, default = takes.of_scene()
+    chosen = [found[index] for index in selection.pick([take.name for take in found], default)]
+    return read_takes(path, chosen, warnings, progress)
+
+
+def read_takes(
+    path: str, chosen: list[takes.Take], warnings: tuple[str, ...], progress: Progress
+) -> list[Clip]:
     suffix = Path(path).suffix.lower()
     kind = "usd" if suffix in files.USD_SUFFIXES else suffix[1:]
     imported = kind != "blend"
-    found, default = takes.of_scene()
-    chosen = [found[index] for index in selection.pick([take.name for take in found], default)]
     clips: list[Clip] = []
     for index, take in enumerate(chosen):
         step = part(progress, index / len(chosen), (index + 1) / len(chosen))
@@ -46,7 +52,7 @@ def read_opened(
 
 def _figure(take: takes.Take) -> list[Object]:
     """What the take moves: its objects, and the armatures that follow or carry them."""
-    objects = [owner for owner in take.plays if isinstance(owner, Object)]
+    objects = take.objects
     if not objects:
         holders = [obj for key in take.plays if isinstance(key, Key) for obj in takes.users(key)]
         return list(dict.fromkeys(obj.find_armature() or obj for obj in holders))

@@ -13,20 +13,19 @@ from bpy.types import Object
 from ..motion.arrays import Floats
 from . import actions, channels, keys, takes
 from .importers import operate
-from .rig import Rig, unit_m
+from .rig import unit_m, with_ancestors
 from .takes import Take
 
 
-def arrange(objects: Collection[Object] | None, animations: Sequence[Take] | None) -> list[Take]:
+def arrange(objects: Collection[Object], animations: Sequence[Take] | None) -> list[Take]:
     """Leave only what is exported in the scene, at rest. Returns the takes that move it."""
     context: Any = bpy.context
     if animations is None:
         found, default = takes.of_scene()
         animations = sorted(found, key=lambda take: take is not found[default])
-    if objects is None:
-        widgets = {b.custom_shape for o in bpy.data.objects if o.pose for b in o.pose.bones}
-        objects = [obj for obj in context.view_layer.objects if obj not in widgets]
-    kept = Rig(objects).objects
+    # A control rig has to come along: exporters look for actions on what they export.
+    leaders = [t.objects for t in animations if set(takes.followers(t.objects)) & set(objects)]
+    kept = with_ancestors([*objects, *(obj for group in leaders for obj in group)])
     top = context.scene.collection
     for child in list(top.children):
         top.children.unlink(child)
@@ -65,6 +64,7 @@ def gltf(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
         filepath=str(path),
         export_format="GLB" if path.suffix == ".glb" else "GLTF_SEPARATE",
         use_active_scene=True,
+        export_texture_dir=f"{path.stem}_textures",  # never over the source's own
         export_apply=not any(getattr(obj.data, "shape_keys", None) for obj in scene.objects),
         export_def_bones=deform_only,
         export_animations=bool(animations),

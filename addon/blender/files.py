@@ -74,6 +74,13 @@ def import_file(path: PathLike, options: ReadOptions = ReadOptions()) -> list[bp
     return [obj for obj in bpy.data.objects if obj not in before]
 
 
+def exported_objects() -> list[bpy.types.Object]:
+    """The view layer's objects, without the shapes in which bones are drawn."""
+    layer: Any = bpy.context.view_layer
+    widgets = {bone.custom_shape for obj in bpy.data.objects if obj.pose for bone in obj.pose.bones}
+    return [obj for obj in layer.objects if obj not in widgets]
+
+
 def save_file(
     path: PathLike,
     *,
@@ -84,8 +91,8 @@ def save_file(
 ) -> None:
     """Save or export the session, whole or not at all. A .blend always holds everything.
 
-    An export holds `objects` with their ancestors (by default the view layer's, without bone
-    widgets) and `animations` (by default all takes), each from time 0. USD holds the first only.
+    An export holds `objects` with their ancestors (by default `exported_objects`)
+    and `animations` (by default all takes), each from time 0. USD holds the first only.
     `home` is the folder in which a .blend will end up, if not that of `path`.
     """
     suffix = Path(path).suffix.lower()
@@ -95,7 +102,7 @@ def save_file(
         if suffix == ".blend":
             _save_blend(Path(path), Path(home) if home else Path(path).resolve().parent)
             return
-        chosen = exporters.arrange(objects, animations)
+        chosen = exporters.arrange(exported_objects() if objects is None else objects, animations)
         with atomic_path(path) as staged:
             # Exporters add their own suffix to one that is not in lower case.
             written = staged.with_suffix(suffix)

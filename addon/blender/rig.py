@@ -43,7 +43,7 @@ class Rig:
     def __init__(self, objects: Iterable[Object], *, posed: bool = False) -> None:
         """With `posed`, a bone without keys keeps its pose; otherwise it rests."""
         self.posed = posed
-        self.objects = list(dict.fromkeys(up for obj in objects for up in _lineage(obj)))
+        self.objects = with_ancestors(objects)
         self.joints = [Joint(obj, bone) for obj in self.objects for bone in (None, *bones_of(obj))]
         require_within_limits(1, len(self.joints))
         self.first_values = {obj: channels.first_values(obj, pose=posed) for obj in self.objects}
@@ -149,6 +149,11 @@ class Rig:
         bones = [joint.bone if joint.obj in self._bodies else None for joint in self.joints]
         deforming = [bool(bone and bone.use_deform) for bone in bones]
         return deforming if any(deforming) else [bone is not None for bone in bones]
+
+
+def with_ancestors(objects: Iterable[Object]) -> list[Object]:
+    """Each once, parents first."""
+    return list(dict.fromkeys(above for obj in objects for above in _lineage(obj)))
 
 
 def bones_of(obj: Object) -> list[Any]:

@@ -24,6 +24,10 @@ class Take:
     def action(self) -> Action:
         return next(iter(self.plays.values()))
 
+    @property
+    def objects(self) -> list[Object]:
+        return [owner for owner in self.plays if isinstance(owner, Object)]
+
 
 def part_name(action: Action, owner: Owner) -> str:
     """What a further owner's action is called where there are no slots to keep it in `action`."""

@@ -17,7 +17,12 @@ import numpy as np
 
 # Blender gives the package another name, so names travel relative to it.
 PACKAGE = __name__.rsplit(".", 2)[0]
-_COLLECTIONS: dict[str, type[Any]] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+_COLLECTIONS: dict[str, type[Any]] = {
+    "list": list,
+    "tuple": tuple,
+    "set": set,
+    "frozenset": frozenset,
+}
 
 
 def write(path: Path, value: object) -> None:

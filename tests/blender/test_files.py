@@ -9,6 +9,7 @@ pytest.importorskip("bpy")
 
 import puppet
 import rigs
+
 from motionwright.blender import actions, clips, files, importers, takes
 from motionwright.blender.read import read_clip
 from motionwright.errors import MotionwrightError
@@ -56,7 +57,9 @@ def test_what_is_saved_reads_back_the_same(hero, suffix):
         assert clip.times[0] == 0 or suffix in (".blend", ".usdc")
         if suffix != ".usdc":  # USD allows no quotes in a bone's name
             assert puppet.apart_m(before[name], clip) < 1e-4
-        feet = [kinematics.world_positions(c)[:, c.skeleton.index("Foot")] for c in (clip, before[name])]
+        feet = [
+            kinematics.world_positions(c)[:, c.skeleton.index("Foot")] for c in (clip, before[name])
+        ]
         assert feet[0] == pytest.approx(feet[1], abs=1e-4)
     smile = after["Walk"].shape_weights[:, after["Walk"].shape_names.index("Smile")]
     assert smile == pytest.approx(before["Walk"].shape_weights[:, 0], abs=1e-4)
@@ -103,10 +106,16 @@ def test_a_game_rig_follows_its_control_rig(bpy, rig, tmp_path):
         copy = bone.constraints.new("COPY_TRANSFORMS")
         copy.target, copy.subtarget = rig, bone.name
     (clip,) = read(rigs.save(tmp_path / "two.blend")).values()
-    owners = {obj for (_, obj, _), bone in zip(clip.source.layout.joints, clip.skeleton.is_bone, strict=True) if bone}
+    owners = {
+        obj
+        for (_, obj, _), bone in zip(clip.source.layout.joints, clip.skeleton.is_bone, strict=True)
+        if bone
+    }
     assert owners == {"Game"}
     assert clip.skeleton.is_bone[clip.skeleton.index("Foot")]
-    assert np.ptp(kinematics.world_positions(clip)[:, clip.skeleton.index("Foot")], axis=0).max() > 0.1
+    assert (
+        np.ptp(kinematics.world_positions(clip)[:, clip.skeleton.index("Foot")], axis=0).max() > 0.1
+    )
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".fbx"])

@@ -6,6 +6,7 @@ import pytest
 pytest.importorskip("bpy")
 
 import rigs
+
 from motionwright.blender import actions
 from motionwright.jobs.load import load
 from motionwright.motion import kinematics

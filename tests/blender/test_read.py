@@ -4,6 +4,7 @@ import pytest
 pytest.importorskip("bpy")
 
 import rigs
+
 from motionwright.blender import actions, stage
 from motionwright.blender.read import read_clip
 from motionwright.errors import MotionwrightError

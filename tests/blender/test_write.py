@@ -7,6 +7,7 @@ pytest.importorskip("bpy")
 
 import puppet
 import rigs
+
 from motionwright.blender import actions
 from motionwright.blender.armatures import build_armature
 from motionwright.blender.read import read_clip

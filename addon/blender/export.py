@@ -1,0 +1,78 @@
+"""Blender's part of the gated export. This replaces the scene: run it in a child."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ..errors import MotionwrightError
+from ..formats.selection import Selection
+from ..motion.clip import Clip
+from ..progress import Progress, part, silent
+from . import clips, files, takes
+from .helper_bake import helpers_baked
+from .rig import key_of, meshes_of
+
+
+def export_file(
+    src: str,
+    out: str,
+    selection: Selection,
+    objects: Sequence[str],
+    deform_only: bool,
+    progress: Progress = silent,
+) -> tuple[list[str], tuple[str, ...]]:
+    """Export with Blender's exporters. Returns the names of the clips, and warnings."""
+    warnings, chosen, animations = _open(src, selection, objects, progress)
+    with helpers_baked(progress=part(progress, 0.2, 0.5)):
+        progress(0.5, "Exporting")
+        files.save_file(out, objects=chosen, animations=animations, deform_only=deform_only)
+    return [take.name for take in animations], warnings
+
+
+def read_clips(
+    src: str, selection: Selection, objects: Sequence[str], progress: Progress = silent
+) -> list[Clip]:
+    """The clips for a writer of our own, with their helper bones baked."""
+    warnings, _, animations = _open(src, selection, objects, progress)
+    with helpers_baked(progress=part(progress, 0.2, 0.5)):
+        return clips.read_takes(src, animations, warnings, part(progress, 0.5, 1.0))
+
+
+def snapshot(path: Path) -> None:
+    """Save a copy of the live session, for a child to export. The session stays as it is."""
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+    except RuntimeError as error:
+        raise MotionwrightError(f"the scene could not be copied: {str(error).strip()}") from None
+
+
+def _open(
+    src: str, selection: Selection, names: Sequence[str], progress: Progress
+) -> tuple[tuple[str, ...], list[Object], list[takes.Take]]:
+    progress(0.0, "Opening the scene")
+    warnings = files.open_file(src)
+    objects = _with_their_characters(names) if names else files.exported_objects()
+    moved = {*objects, *map(key_of, objects)}
+    found, active = takes.of_scene()
+    ordered = sorted(found, key=lambda take: take is not found[active])
+    wanted = [take for take in ordered if moved & take.plays.keys() or _leads(take, objects)]
+    return warnings, objects, [wanted[i] for i in selection.pick([take.name for take in wanted])]
+
+
+def _leads(take: takes.Take, objects: list[Object]) -> bool:
+    return bool(set(takes.followers(take.objects)) & set(objects))
+
+
+def _with_their_characters(names: Sequence[str]) -> list[Object]:
+    """The named objects, the armatures that deform them, and the meshes of named armatures."""
+    scene: Any = bpy.context.scene
+    exportable, found = set(files.exported_objects()), []
+    for name in names:
+        if (obj := scene.objects.get(name)) is None:
+            raise MotionwrightError(f"the scene has no object named {name!r}")
+        meshes = [mesh for mesh in meshes_of(obj) if mesh in exportable] if obj.pose else []
+        found += [obj, obj.find_armature() or obj, *meshes]
+    return list(dict.fromkeys(found))

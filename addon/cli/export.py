@@ -1,0 +1,63 @@
+"""`export`: export, and keep the result only if it passes the checks."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..checks.config import FILE_NAME
+from ..checks.table import ALL_CHECKS
+from ..formats.selection import Selection
+from ..jobs.check import CheckOptions
+from ..jobs.export import SUFFIXES, ExportOptions, export
+from ..reports import table
+from . import arguments, console
+from .outcome import Outcome
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--src", required=True, metavar="F", help="a glTF, GLB, BVH, FBX, .blend or USD file")
+    add("--out", required=True, metavar="F", help=f"the file to write: {', '.join(SUFFIXES)}")
+    add("--name", metavar="CLIP", help="export this clip alone (default: every clip)")
+    add(
+        "--object",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="export this object alone, with its armature or its meshes; may be repeated",
+    )
+    add("--deform-only", action="store_true", help="leave out the bones that deform nothing")
+    add(
+        "--config",
+        metavar="F",
+        help=f"limits and overrides (default: the {FILE_NAME} nearest to --out, else to --src)",
+    )
+    add("--strict", action="store_true", help="fail on warnings too")
+    add(
+        "--ignore",
+        action="append",
+        default=[],
+        choices=ALL_CHECKS,
+        metavar="CHECK",
+        help=f"turn a check off; may be repeated ({', '.join(ALL_CHECKS)})",
+    )
+    arguments.add_roles(parser)
+    arguments.add_reading(parser)
+
+
+def run(args: Namespace) -> Outcome:
+    check = CheckOptions(
+        args.config,
+        arguments.read_options(args),
+        arguments.roles(args),
+        args.strict,
+        tuple(args.ignore),
+    )
+    selection = Selection(args.name, every=args.name is None)
+    options = ExportOptions(selection, tuple(args.object), args.deform_only, check)
+    with console.progress_bar() as progress:
+        result = export(args.src, args.out, options, progress)
+    lines = [
+        table.render(result),
+        *(f"warning: {warning}" for warning in result.warnings),
+        *([f"wrote {file}" for file in result.written] or [f"REFUSED: {args.out} was not written"]),
+    ]
+    return Outcome.of(result, "\n".join(lines), written=result.written, warnings=result.warnings)

@@ -1,0 +1,185 @@
+"""The gated export: write a draft, judge what was written, and keep it only if it passes."""
+
+import filecmp
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..checks.config import Config
+from ..checks.config_file import find_config
+from ..checks.findings import Problem, Report
+from ..errors import MotionwrightError
+from ..files import PathLike, atomic_path, require_file
+from ..formats.gltf_file import Document
+from ..formats.options import ReadOptions
+from ..formats.selection import EVERY, NoAnimation, Selection
+from ..motion.clip import Clip
+from ..progress import Progress, part, silent
+from . import child
+from .check import CheckOptions, check_clip, config_for, read_options
+from .load import about, format_of, load_all, load_clips
+from .save import save
+
+SUFFIXES = (".glb", ".gltf", ".fbx", ".bvh")
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    selection: Selection = EVERY
+    objects: tuple[str, ...] = ()
+    """Export these alone, each with its armature or its meshes. Not for glTF and BVH sources."""
+    deform_only: bool = False
+    """Leave out the bones that deform nothing. Not for glTF and BVH sources."""
+    check: CheckOptions = CheckOptions()
+
+
+@dataclass(frozen=True)
+class Exported(Report):
+    """What the checks found in the draft."""
+
+    written: tuple[str, ...] = ()
+    """The files that were put in place: none unless the verdict is "pass"."""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Draft:
+    clips: tuple[tuple[Path, Clip], ...]
+    """As read back, each with its file."""
+    warnings: tuple[str, ...]
+
+
+def export(
+    src: PathLike,
+    out: PathLike,
+    options: ExportOptions = ExportOptions(),
+    progress: Progress = silent,
+    *,
+    copy_of: PathLike | None = None,
+) -> Exported:
+    """Export `src` with its clips starting at time 0. `out` stays as it is unless they all pass.
+
+    `copy_of` names the file that `src` stands in for, for messages and for finding the config.
+    """
+    origin, target = os.fspath(copy_of or src), Path(out)
+    require_file(src)
+    if target.suffix.lower() not in SUFFIXES:
+        raise MotionwrightError(f"cannot be exported to: use one of {' '.join(SUFFIXES)}", out)
+    if target.is_dir():
+        raise MotionwrightError("cannot be written: this is a folder", out)
+    found = find_config(out) or find_config(origin)
+    config = config_for(out, options.check.config or found)
+    reading = read_options(config.settings_for(origin), options.check.read)
+    with tempfile.TemporaryDirectory(prefix="motionwright-") as name:
+        folder = Path(name)
+        try:
+            with about(src):
+                draft = _draft(src, folder / target.name, options, reading, part(progress, 0, 0.8))
+        except MotionwrightError as error:
+            is_draft = Path(error.file).is_relative_to(folder)
+            file = out if is_draft else origin if error.file == os.fspath(src) else error.file
+            raise type(error)(error.message, file) from error.__cause__
+        report = _judge(draft, target, config, options.check, part(progress, 0.8, 1.0))
+        progress(1.0, "Finishing")  # the last chance to cancel
+        written = _publish(draft, target, src) if report.verdict == "pass" else ()
+    return Exported(report.clips, report.errors, written, draft.warnings)
+
+
+def _draft(
+    src: PathLike, path: Path, options: ExportOptions, reading: ReadOptions, progress: Progress
+) -> _Draft:
+    in_blender = format_of(src) not in ("gltf", "bvh")
+    to_bvh = format_of(path) == "bvh"
+    if not in_blender and (options.objects or options.deform_only):
+        raise MotionwrightError("objects and bones can be left out of .blend, FBX and USD only")
+    which = {"src": os.fspath(src), "selection": options.selection, "objects": options.objects}
+    if in_blender and not to_bvh:
+        names, warnings = child.call(
+            "blender.export:export_file",
+            progress=progress,
+            timeout_s=None,
+            out=str(path),
+            deform_only=options.deform_only,
+            **which,
+        )
+        return _Draft(_read_back(path, names), warnings)
+    if in_blender:
+        clips = child.call("blender.export:read_clips", progress=progress, timeout_s=None, **which)
+    else:
+        clips = load_clips(src, options.selection, reading)
+    clips = [clip.starting_at(0.0) for clip in clips]
+    saved = save(clips, path, others=False, options=reading, progress=progress)
+    warnings = tuple(
+        dict.fromkeys([*(w for c in clips for w in c.source.warnings), *saved.warnings])
+    )
+    if not to_bvh:
+        return _Draft(_read_back(path, [clip.name for clip in clips]), warnings)
+    pairs = zip(map(Path, saved.files), clips, strict=True)
+    return _Draft(tuple((file, _read_bvh(file, clip)) for file, clip in pairs), warnings)
+
+
+def _read_back(path: Path, names: Sequence[str]) -> tuple[tuple[Path, Clip], ...]:
+    """The file's clips. One that the exporter dropped must not go unjudged."""
+    clips: list[Clip] = []
+    with suppress(NoAnimation):
+        clips = load_all(path)
+    if len(clips) < len(names):
+        lost = [name for name in names if name not in {clip.name for clip in clips}]
+        raise MotionwrightError(f"the exporter left out {', '.join(map(repr, lost))}", path)
+    return tuple((path, clip) for clip in clips)
+
+
+def _read_bvh(path: Path, written: Clip) -> Clip:
+    """BVH stores no name, unit or up axis, but the checks need them and we know them."""
+    source = written.source
+    known = (
+        ReadOptions(source.unit_m, source.up) if source.format == "bvh" else ReadOptions(1, "+y")
+    )
+    return replace(load_all(path, known)[0], name=written.name)
+
+
+def _judge(
+    draft: _Draft, target: Path, config: Config, options: CheckOptions, progress: Progress
+) -> Report:
+    results, errors = [], []
+    for index, (file, clip) in enumerate(draft.clips):
+        progress(index / len(draft.clips), f"Checking {clip.name}")
+        final = str(target.with_name(file.name))
+        try:
+            results.append(check_clip(clip, config, final, options))
+        except MotionwrightError as error:
+            errors.append(Problem(final, f"{clip.name}: {error}"))
+    return Report(tuple(results), tuple(errors))
+
+
+def _publish(draft: _Draft, target: Path, src: PathLike) -> tuple[str, ...]:
+    judged = list(dict.fromkeys(file for file, _ in draft.clips))
+    folder, main = judged[0].parent, target.with_name(judged[0].name)
+    inputs = set() if main.resolve() == Path(src).resolve() else _inputs(src)
+    with atomic_path(main) as staged:
+        home = staged.parent.parent
+        for file in [f for f in folder.rglob("*") if f.is_file() and f != judged[0]]:
+            relative = file.relative_to(folder)
+            if (home / relative).is_file() and filecmp.cmp(file, home / relative, shallow=False):
+                continue
+            if (home / relative).resolve() in inputs:
+                raise MotionwrightError("this input would be overwritten", home / relative)
+            (staged.parent / relative).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(file, staged.parent / relative)
+        shutil.move(judged[0], staged)
+    return tuple(str(target.with_name(file.name)) for file in judged)
+
+
+def _inputs(src: PathLike) -> set[Path]:
+    """`src`, and the buffers and textures that a glTF file keeps beside it."""
+    found = {Path(src).resolve()}
+    if format_of(src) == "gltf":
+        document = Document(src, ReadOptions())
+        for entry in (*document.items("buffers"), *document.items("images")):
+            with suppress(MotionwrightError, KeyError):
+                found.add(document.resolve(entry["uri"]))
+    return found

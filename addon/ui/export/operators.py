@@ -1,0 +1,73 @@
+"""The button of the gated export."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Context
+
+from ...errors import MotionwrightError
+from ...progress import Progress
+from .. import active, preview
+from ..operators import LongOperator, Work
+from . import settings, state
+
+
+class Export(LongOperator):
+    """Export with clips from time 0, check what was written, and keep it only if it passes"""
+
+    bl_idname = "motionwright.export"
+    bl_label = "Check and Export"
+    bl_options = {"REGISTER"}
+
+    @classmethod
+    def lacking(cls, context: Context) -> str:
+        chosen = settings.of(context)
+        if not bpy.data.actions:
+            return "There is no action to export"
+        if chosen.active_only and active.action(context) is None:
+            return active.lacking(context)
+        if chosen.selected_only and not context.selected_objects:
+            return "Select the objects to export"
+        try:
+            settings.target(context)
+        except MotionwrightError as error:
+            return error.message
+        return ""
+
+    def prepare(self, context: Any) -> Work:
+        from ...blender.export import snapshot
+        from ...formats.selection import Selection
+        from ...jobs.check import CheckOptions
+        from ...jobs.export import ExportOptions, export
+
+        chosen, out = settings.of(context), settings.target(context)
+        action = active.action(context) if chosen.active_only else None
+        options = ExportOptions(
+            Selection(action.name) if action else Selection(every=True),
+            tuple(obj.name for obj in context.selected_objects if chosen.selected_only),
+            chosen.deform_only,
+            CheckOptions(settings.config(context), strict=chosen.strict),
+        )
+        origin = bpy.data.filepath or out
+        folder = tempfile.TemporaryDirectory(prefix="motionwright-", ignore_cleanup_errors=True)
+        copy = Path(folder.name) / "scene.blend"
+        state.forget()
+        with preview.unnoticed():
+            snapshot(copy)
+
+        def work(progress: Progress) -> object:
+            with folder:
+                return out, export(copy, out, options, progress, copy_of=origin)
+
+        return work
+
+    def finish(self, context: Context, result: Any) -> str:
+        out, exported = result
+        outcome = state.remember(
+            exported, out, kept=bool(exported.written), notes=exported.warnings
+        )
+        if not outcome.passed:
+            raise MotionwrightError(outcome.summary)
+        return outcome.summary

@@ -1,0 +1,75 @@
+"""The Export panel's settings, which are saved with the scene."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Context
+
+from ...errors import MotionwrightError
+
+FORMATS = (
+    ("glb", "GLB", "glTF in one binary file, for Godot and three.js", 0),
+    ("gltf", "glTF", "glTF as text, with its buffer and textures beside it", 1),
+    ("fbx", "FBX", "For Unity and Unreal", 2),
+    ("bvh", "BVH", "The motion alone, in one file for each action", 3),
+)
+# From 4.5 on, a path that starts with // shows in red unless the property allows it.
+_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
+
+
+def _switch(name: str, description: str) -> Any:
+    return BoolProperty(name=name, description=description, options=set())
+
+
+class ExportProperties(bpy.types.PropertyGroup):
+    filepath: StringProperty(
+        name="File",
+        description="Where to export. If empty, beside the .blend file and under its name",
+        subtype="FILE_PATH",
+        options=_PATH,
+    )
+    format: EnumProperty(
+        name="Format", description="The kind of file to write", items=FORMATS, options=set()
+    )
+    active_only: _switch("Active Action Only", "Export the active action instead of all actions")
+    selected_only: _switch(
+        "Selected Only", "Export the selected objects alone, each with its armature or its meshes"
+    )
+    deform_only: _switch(
+        "Deform Bones Only", "Leave out the bones that deform nothing, such as a rig's controls"
+    )
+    strict: _switch("Fail on Warnings", "Refuse the export for warnings too")
+    config: StringProperty(
+        name="Config",
+        description="Limits and overrides. If empty, the motionwright.toml nearest to the exported"
+        " file, else to the .blend file",
+        subtype="FILE_PATH",
+        options=_PATH,
+    )
+    check_gltf: _switch(
+        "Check glTF Exports",
+        "Also check what File > Export > glTF writes. That file is kept whatever the result",
+    )
+
+
+def of(context: Context) -> Any:
+    scene: Any = context.scene
+    return scene.motionwright_export
+
+
+def target(context: Context) -> Path:
+    """The file to write, with the chosen format's suffix."""
+    chosen = of(context)
+    if not bpy.data.filepath and (not chosen.filepath or chosen.filepath.startswith("//")):
+        raise MotionwrightError("Choose a file, or save the .blend file first")
+    path = Path(bpy.path.abspath(chosen.filepath or "//"))
+    if not chosen.filepath or chosen.filepath.endswith(("/", "\\")):
+        path /= f"{Path(bpy.data.filepath).stem or 'Untitled'}.blend"
+    known = path.suffix.lower()[1:] in ("blend", *(format[0] for format in FORMATS))
+    return path.with_name(f"{path.stem if known else path.name}.{chosen.format}")
+
+
+def config(context: Context) -> str | None:
+    return bpy.path.abspath(of(context).config) or None

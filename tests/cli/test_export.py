@@ -1,0 +1,170 @@
+import shutil
+
+import numpy as np
+import puppet
+import pytest
+
+from motionwright.formats.options import ReadOptions
+from motionwright.jobs.export import export
+from motionwright.jobs.load import load, load_all
+from motionwright.progress import Cancelled
+
+from support import SAMPLES, run, run_blender, shared
+
+OLD = b"the file that shipped last week"
+
+
+@pytest.fixture
+def out(tmp_path):
+    (tmp_path / "game").mkdir()
+    (path := tmp_path / "game/hero.glb").write_bytes(OLD)
+    return path
+
+
+@pytest.fixture
+def loops(tmp_path):
+    """A config above the output that takes every clip for a loop."""
+    (tmp_path / "motionwright.toml").write_text("loop = true\n")
+
+
+@pytest.fixture
+def scene(bpy, tmp_path):
+    """A function that saves a rig with IK and two cycles keyed from frame 1."""
+    import rigs
+
+    rig = rigs.armature()
+    rigs.body(rig)
+    rigs.reach(rig)
+    rig.data.bones[1].name = "Spine"  # BVH has no spaces
+    rigs.sway(rig, "Idle_Loop", last=49, size=0.3)
+    rigs.sway(rig, "Sway_Loop", last=49)
+
+    def save(pop=False):
+        if pop:
+            rigs.key(
+                rig.pose.bones["Spine"],
+                "rotation_quaternion",
+                {1: (1, 0, 0, 0), 49: (0.9, 0.4, 0, 0)},
+            )
+        return rigs.save(tmp_path / "hero.blend")
+
+    return save
+
+
+# The test rig has one leg and no floor.
+LOOPS_ONLY = [w for c in ("foot_skate", "floating", "penetration") for w in ("--ignore", c)]
+
+
+def test_a_late_start_is_moved_to_zero_and_then_passes(out, loops):
+    src = shared("cases/late-start.glb")
+    result = run("export", "--src", src, "--out", out, "--json", "-")
+    assert (result.code, result.json["written"]) == (0, [str(out)])
+    assert result.json["clips"][0]["file"] == str(out)
+    assert result.json["clips"][0]["checks"]["lead_in"]["status"] == "pass"
+    assert load(out).times[0] == 0 < load(src).times[0]
+
+
+def test_a_failing_clip_leaves_the_old_file(out, loops):
+    result = run("export", "--src", shared("cases/pose-gap.glb"), "--out", out)
+    assert result.code == 1
+    assert "pose_gap" in result.out and "REFUSED" in result.out
+    assert [file.read_bytes() for file in out.parent.iterdir()] == [OLD]
+
+
+def test_the_config_beside_the_source_applies_if_the_output_has_none(out, tmp_path):
+    (tmp_path / "art").mkdir()
+    src = shutil.copy(shared("cases/pose-gap.glb"), tmp_path / "art")
+    (tmp_path / "art/motionwright.toml").write_text("loop = true\n")
+    assert run("export", "--src", src, "--out", out).code == 1
+    assert (
+        run(
+            "export", "--src", src, "--out", out, "--ignore", "pose_gap", "--ignore", "velocity_gap"
+        ).code
+        == 0
+    )
+
+
+def test_cancelling_leaves_the_old_file(out):
+    def stop(fraction, text):
+        if fraction == 1:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        export(shared("cases/closed.glb"), out, progress=stop)
+    assert out.read_bytes() == OLD
+
+
+@pytest.mark.parametrize(
+    ("src", "name", "flags", "cause"),
+    [
+        ("cut-off.glb", "a.glb", (), "cut-off.glb"),
+        ("closed.glb", "a.obj", (), "use one of .glb"),
+        ("closed.glb", "a.glb", ("--name", "Missing"), "no clip named"),
+        ("closed.glb", "a.glb", ("--config", "absent.toml"), "absent.toml"),
+        ("closed.glb", "a.glb", ("--deform-only",), ".blend, FBX and USD only"),
+    ],
+)
+def test_what_cannot_be_judged_exits_2(tmp_path, src, name, flags, cause):
+    result = run("export", "--src", shared(f"cases/{src}"), "--out", tmp_path / name, *flags)
+    assert (result.code, list(tmp_path.iterdir())) == (2, [])
+    assert cause in result.err
+
+
+def test_a_gltf_brings_its_buffer_but_spares_the_sources(tmp_path):
+    src = shared("cases/late-start.glb")
+    assert run("export", "--src", src, "--out", tmp_path / "a.gltf").code == 0
+    assert puppet.apart_m(load(src), load(tmp_path / "a.gltf")) < 1e-6
+    renamed = (tmp_path / "a.gltf").rename(tmp_path / "b.gltf")
+    buffer = (tmp_path / "a.bin").read_bytes() + b"tail"
+    (tmp_path / "a.bin").write_bytes(buffer)
+    assert run("export", "--src", renamed, "--out", tmp_path / "a.gltf").code == 2
+    assert (tmp_path / "a.bin").read_bytes() == buffer
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".gltf", ".fbx", ".bvh"])
+def test_a_blend_exports_every_action_from_time_zero(scene, tmp_path, suffix):
+    src = scene()
+    result = run(
+        "export", "--src", src, "--out", tmp_path / f"hero{suffix}", "--json", "-", *LOOPS_ONLY
+    )
+    assert result.code == 0, result.err
+    assert sorted(clip["name"] for clip in result.json["clips"]) == ["Idle_Loop", "Sway_Loop"]
+    assert all(clip["checks"]["pose_gap"]["status"] == "pass" for clip in result.json["clips"])
+    written = [c for file in result.json["written"] for c in load_all(file, ReadOptions(1, "+y"))]
+    for clip in load_all(src):
+        (same,) = [each for each in written if each.name.endswith(clip.name)]
+        assert same.times == pytest.approx(np.arange(49) / 24, abs=1e-4)
+        assert puppet.apart_m(clip, same) < 1e-4
+
+
+def test_one_bad_action_stops_the_export_unless_it_is_left_out(scene, out):
+    words = ("export", "--src", scene(pop=True), "--out", out, *LOOPS_ONLY)
+    assert (run(*words).code, out.read_bytes()) == (1, OLD)
+    assert run(*words, "--name", "Idle_Loop", "--deform-only").code == 0
+    (clip,) = load_all(out)
+    assert clip.name == "Idle_Loop"
+    assert "Target" not in clip.skeleton.names
+
+
+def test_one_character_of_two(scene, out):
+    import rigs
+
+    rigs.sway(other := rigs.armature("Other"), "Wave")
+    rigs.body(other, "Coat")
+    words = ("export", "--src", scene(), "--out", out, *LOOPS_ONLY, "--object")
+    assert run(*words, "Coat").code == 0
+    assert [(clip.name, clip.skeleton.names[0]) for clip in load_all(out)] == [("Wave", "Other")]
+    assert "no object named 'Hat'" in run(*words, "Hat").err
+
+
+@pytest.mark.program
+def test_the_program_gates_an_export(out, tmp_path, loops):
+    def code(src, target):
+        words = ("--python", "tools/export.py", "--", "--src", src, "--out", target)
+        return run_blender("--factory-startup", *words).returncode
+
+    assert code(SAMPLES / "walk.glb", fbx := tmp_path / "walk.fbx") == 0
+    assert (code(shared("cases/pose-gap.glb"), out), out.read_bytes()) == (1, OLD)
+    assert code(fbx, out) == 0
+    assert load(out).name == load(SAMPLES / "walk.glb").name
+    assert puppet.apart_m(load(SAMPLES / "walk.glb"), load(out)) < 1e-4
