@@ -40,7 +40,8 @@ def distinct(triangles: Ints) -> Ints:
     corners = np.sort(triangles, axis=1)
     order = np.lexsort(corners.T)
     fresh = np.diff(corners[order], axis=0, prepend=-1).any(axis=1)
-    return np.take(triangles, np.sort(order[fresh]), axis=0)
+    kept: Ints = triangles[np.sort(order[fresh])]
+    return kept
 
 
 def face_outward(surface: Surface) -> Surface:

@@ -19,8 +19,8 @@ from .shape import Shape
 from .surface import averaging
 
 # (patch spacing, normal reach, rounds)
-STAGES = [(0.035, 0.04, 3), (0.02, 0.02, 3)]
-FINAL_REACH = 0.01
+_STAGES = [(0.035, 0.07, 4), (0.02, 0.04, 3)]
+_FINAL_REACH = 0.01
 _SAMPLE_RADIUS = 0.05
 
 
@@ -44,16 +44,16 @@ def carry_to_vertices(
         target.detail_of_vertex[landmarks.target],
         landmarks.weights,
     )
-    for stage, (spacing, reach, rounds) in enumerate(STAGES):
+    for stage, (spacing, reach, rounds) in enumerate(_STAGES):
         on_source, on_target = _patches(source, spacing), _patches(target, spacing)
         for done in range(rounds):
-            progress((stage + done / rounds) / (len(STAGES) + 1), "Fitting the details")
+            progress((stage + done / rounds) / (len(_STAGES) + 1), "Fitting the details")
             pairs = _closest_pairs(source, target, to_source, to_target, reach) + pins
             to_source = fit_warp(on_target, source.detail, target.detail, pairs)
             to_target = fit_warp(on_source, target.detail, source.detail, pairs.swapped())
-    progress(len(STAGES) / (len(STAGES) + 1), "Placing the vertices")
+    progress(len(_STAGES) / (len(_STAGES) + 1), "Placing the vertices")
     warps = to_source[target.detail_of_vertex], to_target[source.detail_of_vertex]
-    features, queries = joint_features(source.vertices, target.vertices, *warps, FINAL_REACH)
+    features, queries = joint_features(source.vertices, target.vertices, *warps, _FINAL_REACH)
     # Vertices that a seam split get the very same point, so that the seam cannot open.
     queries, same = np.unique(queries, axis=0, return_inverse=True)
     return closest_points(source.mesh, features, queries)[same.ravel()]

@@ -33,7 +33,7 @@ def farthest_points(surface: Surface, count: int, first: int = 0) -> Ints:
     return np.array(chosen)
 
 
-def geodesic_error_percent(source: Surface, found: Ints, truth: Ints) -> Floats:
+def geodesic_error_pct(source: Surface, found: Ints, truth: Ints) -> Floats:
     """(N,) how far each `found` vertex is from the true one, in % of the root of the area."""
     errors = np.zeros(len(found))
     # Most matches are close, and a search that stops early is many times faster.

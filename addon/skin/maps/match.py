@@ -25,9 +25,17 @@ Start = Literal["automatic", "landmarks", "nearest", "map", "topology"]
 
 CLOSE_LEAD = 1.04
 """A map whose unlike rival fits within this ratio could as well be the wrong one of the two."""
-UNLIKE_DISTORTION_PERCENT = 9.0
-LANDMARK_MISS_PERCENT = 8.0
+UNLIKE_DISTORTION_PCT = 9.0
+LANDMARK_MISS_PCT = 8.0
 _LANDMARK_WEIGHT = 0.004
+
+
+class UnusableInput(MotionwrightError):
+    """`role` says which input is at fault: "source", "target", "landmarks" or "map"."""
+
+    def __init__(self, message: str, role: str) -> None:
+        super().__init__(message)
+        self.role = role
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +48,7 @@ class Correspondence:
     start: Start
     matrix: Floats  # (K2, K1) the functional map between the two shapes' bases
     doubt: Floats  # (V2,) from 0 to 1
-    distortion_percent: float
+    distortion_pct: float
     lead: float | None  # the misfit of the best unlike map over this one's
     doubts: tuple[str, ...]  # why the map may be wrong; empty when there is no reason to think so
 
@@ -141,15 +149,7 @@ def _prepared(mesh: Surface, role: str, progress: Progress) -> Shape:
     try:
         return prepare(mesh)
     except MotionwrightError as error:
-        raise UnusableMesh(role, error.message) from None
-
-
-class UnusableMesh(MotionwrightError):
-    """One of the two meshes cannot be matched. `role` says which: "source" or "target"."""
-
-    def __init__(self, role: str, reason: str) -> None:
-        super().__init__(f"the {role} {reason}")
-        self.role = role
+        raise UnusableInput(f"the {role} {error.message}", role) from None
 
 
 def _same_topology(source: Surface, target: Surface) -> bool:
@@ -159,25 +159,27 @@ def _same_topology(source: Surface, target: Surface) -> bool:
 def _checked_landmarks(landmarks: Ints | None, source: Surface, target: Surface) -> Pairs:
     pairs = np.asarray([] if landmarks is None else landmarks, dtype=np.int64).reshape(-1, 2)
     for role, mesh, vertices in (("source", source, pairs[:, 0]), ("target", target, pairs[:, 1])):
-        _require_vertices(vertices, mesh, role, "a landmark")
+        _require_vertices(vertices, mesh, role, "landmarks")
     weight = min(_LANDMARK_WEIGHT, 0.25 / max(len(pairs), 1))
     return Pairs(pairs[:, 0], pairs[:, 1], np.full(len(pairs), weight))
 
 
 def _checked_map(vertex_map: Ints, source: Surface, target: Surface) -> Ints:
     if len(vertex_map) != len(target):
-        raise MotionwrightError(
-            f"the map has {len(vertex_map)} entries, but the target has {len(target)} vertices"
+        raise UnusableInput(
+            f"the map has {len(vertex_map)} entries, but the target has {len(target)} vertices",
+            "map",
         )
-    _require_vertices(np.asarray(vertex_map), source, "source", "the map")
+    _require_vertices(np.asarray(vertex_map), source, "source", "map")
     return np.asarray(vertex_map)
 
 
 def _require_vertices(vertices: Ints, mesh: Surface, role: str, what: str) -> None:
     if (outside := (vertices < 0) | (vertices >= len(mesh))).any():
-        raise MotionwrightError(
-            f"{what} names vertex {vertices[outside][0]} of the {role}, "
-            f"whose vertices are 0 to {len(mesh) - 1}"
+        raise UnusableInput(
+            f"entry {outside.argmax() + 1} of the {what} names vertex {vertices[outside][0]} of the"
+            f" {role}, whose vertices are 0 to {len(mesh) - 1}",
+            what,
         )
 
 
@@ -209,11 +211,11 @@ def _judged(
     if choice.rival is not None and choice.lead is not None and choice.lead < CLOSE_LEAD:
         doubt = np.maximum(doubt, refine.disagreement(level, matches, choice.rival) / 0.3)
         doubts.append("a quite different map fits about as well, so sides may be swapped")
-    if distortion > UNLIKE_DISTORTION_PERCENT:
+    if distortion > UNLIKE_DISTORTION_PCT:
         doubts.append("the shapes differ a lot, or limbs of one are joined where they touch")
     pins = level.landmarks
     missed = 100 * level.source.distances[matches.to_source[pins.target], pins.source]
-    if (wrong := np.flatnonzero(missed > LANDMARK_MISS_PERCENT)).size:
+    if (wrong := np.flatnonzero(missed > LANDMARK_MISS_PCT)).size:
         numbers = ", ".join(str(index + 1) for index in wrong[:10])
         doubts.append(f"the map does not agree with landmark {numbers}")
     matrix = (level.target.functions[pairs.target].T * pairs.weights) @ (
@@ -226,7 +228,7 @@ def _judged(
         start=start,
         matrix=matrix,
         doubt=np.clip(doubt, 0, 1)[target.sample_of_vertex],
-        distortion_percent=distortion,
+        distortion_pct=distortion,
         lead=choice.lead,
         doubts=() if start == "topology" else tuple(doubts),
     )

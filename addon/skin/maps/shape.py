@@ -88,7 +88,8 @@ def _shape(
     basis = eigenbasis(proxy, FUNCTIONS)
     samples, sample_of_proxy = sample(proxy, basis, SAMPLES)
     areas = body.vertex_areas + 1e-12
-    kept = detail_of_body = np.arange(len(body))
+    kept: Ints = np.arange(len(body))
+    detail_of_body = kept
     if len(body) > _MAX_DETAIL_VERTICES:
         kept, detail_of_body = cluster(body.vertices, areas, body.edges, _DETAIL_SPACING)
     return Shape(

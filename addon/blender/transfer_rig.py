@@ -1,0 +1,171 @@
+"""An armature for the target: the source's own, or a copy fitted to it, with the same actions."""
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+from mathutils import Matrix
+
+from ..motion.arrays import Floats
+from ..motion.clip import Clip
+from ..skin.maps.match import Correspondence
+from ..skin.maps.options import CarryOptions
+from ..skin.maps.skeleton_fit import SkeletonFit, Skin, fit_skeleton
+from . import actions, meshes, read, write
+from .bake_scene import editing
+from .rig import bones_of, unit_m
+from .transfer_body import Body
+
+
+def rig_target(
+    found: Correspondence,
+    source: Body,
+    target: Body,
+    rig: Object,
+    weights: dict[str, Floats],
+    options: CarryOptions,
+) -> tuple[Object, dict[Action, Action]]:
+    """Bind the target. Returns its armature, and the copy made for it of each action of `rig`."""
+    bones = bones_of(rig)
+    table = np.zeros((len(found.target.mesh), len(bones)))
+    for column, bone in enumerate(bones):
+        table[:, column] = weights.get(bone.name, 0)
+    offset = _origin(target) - _origin(source)
+    if options.armature == "source" or (
+        options.armature == "auto" and _fit(found, rig, table, np.zeros(3)).in_place
+    ):
+        _bind(target, rig)
+        return rig, {}
+    fit = _fit(found, rig, table, offset)
+    copy = _copy(rig, f"{target.objects[0].name} Armature", offset)
+    for collection in target.objects[0].users_collection:
+        collection.objects.link(copy)
+    bpy.context.view_layer.update()  # type: ignore[union-attr]
+    is_unposed = options.rest_pose == "source"
+    try:
+        _place_bones(copy, bones, fit, is_unposed)
+        originals = actions.actions_of(rig) if options.actions else []
+        clips = [_fitted_clip(read.read_clip(rig, a), rig, copy, fit) for a in originals]
+    except BaseException:
+        bpy.data.batch_remove([copy, copy.data])
+        raise
+    if is_unposed:
+        _unpose(target, copy, fit.to_neutral(table))
+    _bind(target, copy)
+    name = target.objects[0].name
+    return copy, {
+        action: write.write_action(copy, clip, f"{action.name} ({name})", assign=False)
+        for action, clip in zip(originals, clips, strict=True)
+    }
+
+
+def _origin(body: Body) -> Floats:
+    """Where a body stands: the origin of what its first mesh hangs from."""
+    top = body.objects[0]
+    while top.parent:
+        top = top.parent
+    return np.array(top.matrix_world.translation)
+
+
+def _fit(found: Correspondence, rig: Object, weights: Floats, offset: Floats) -> SkeletonFit:
+    """In the armature's space, with the target moved back by `offset`."""
+    to_rig = np.linalg.inv(np.array(rig.matrix_world))
+    bones = bones_of(rig)
+    index = {bone.name: at for at, bone in enumerate(bones)}
+    target = found.target
+    skin = Skin(
+        points=meshes.transformed(target.mesh.vertices - offset, to_rig),
+        on_source=meshes.transformed(found.points.interpolate(found.source.mesh.vertices), to_rig),
+        areas=target.mesh.vertex_areas / target.size**2 + 1e-12,
+        weights=weights,
+        scale=target.size / found.source.size,
+        size=found.source.size * abs(float(np.linalg.det(to_rig))) ** (1 / 3),
+    )
+    parents = np.array([index[bone.parent.name] if bone.parent else -1 for bone in bones])
+    up = to_rig[:3, 2] / np.linalg.norm(to_rig[:3, 2])
+    return fit_skeleton(np.array([bone.head_local for bone in bones]), parents, skin, up)
+
+
+def _copy(rig: Any, name: str, offset: Floats) -> Any:
+    """At rest, without the constraints and drivers that were made for the old bone positions."""
+    copy = rig.copy()
+    copy.data = rig.data.copy()
+    copy.name = copy.data.name = name
+    copy.animation_data_clear()
+    copy.data.animation_data_clear()
+    copy.data.pose_position = "POSE"
+    copy.matrix_world = Matrix.Translation(offset.tolist()) @ rig.matrix_world
+    for bone in copy.pose.bones:
+        bone.matrix_basis = Matrix()
+        for constraint in list(bone.constraints):
+            bone.constraints.remove(constraint)
+    return copy
+
+
+def _place_bones(copy: Any, bones: list[Any], fit: SkeletonFit, is_unposed: bool) -> None:
+    copy.data.use_mirror_x = False
+    with editing(copy) as edit_bones:
+        for bone in edit_bones:
+            bone.use_connect = False
+        row_of = {bone.name: row for row, bone in enumerate(bones)}
+        for row, bone in enumerate(bones):
+            matrix = np.array(bone.matrix_local)
+            matrix[:3, 3] = (fit.neutral_heads if is_unposed else fit.heads)[row]
+            if not is_unposed:
+                matrix[:3, :3] = fit.turns[row] @ matrix[:3, :3]
+            reach = fit.scale * bone.length
+            for child in bone.children:
+                if (child.head_local - bone.tail_local).length < 0.01 * bone.length:
+                    span = np.linalg.norm(fit.heads[row_of[child.name]] - fit.heads[row])
+                    reach = max(float(span), reach / 2)
+            edit_bones[bone.name].length = reach
+            edit_bones[bone.name].matrix = Matrix(matrix.tolist())
+
+
+def _fitted_clip(clip: Clip, rig: Object, copy: Object, fit: SkeletonFit) -> Clip:
+    """The same rotations of every bone against its parent, on bones of the target's lengths."""
+    skeleton = read.read_skeleton(copy)
+    rest = skeleton.translations.copy()
+    bones = bones_of(rig)
+    row_of = {bone.name: row for row, bone in enumerate(bones)}
+    for row, bone in enumerate(bones):
+        reach = fit.neutral_heads[row]
+        if bone.parent:
+            axes = np.array(bone.parent.matrix_local)[:3, :3]
+            reach = (reach - fit.neutral_heads[row_of[bone.parent.name]]) @ axes
+        rest[skeleton.names.index(bone.name)] = reach * unit_m(bpy.context.scene)
+    moves = rest + fit.scale * (clip.translations - clip.skeleton.translations)
+    return replace(clip, skeleton=skeleton, translations=moves)
+
+
+def _unpose(target: Body, rig: Object, transforms: Floats) -> None:
+    """Move the vertices, and those of every shape key, by `transforms` (V, 3, 4) in rig space."""
+    for obj, own in target.split(transforms):
+        to_rig = np.array(rig.matrix_world.inverted() @ obj.matrix_world)
+        whole = np.concatenate([own, np.broadcast_to([0, 0, 0, 1], (len(own), 1, 4))], axis=1)
+        local = np.linalg.inv(to_rig) @ whole @ to_rig
+        mesh = meshes.data(obj)
+        keys: Any = mesh.shape_keys.key_blocks if mesh.shape_keys else ()
+        for points in (mesh.vertices, *(key.data for key in keys)):
+            old = np.empty((len(own), 3), np.float32)
+            points.foreach_get("co", old.ravel())
+            new = np.einsum("vij,vj->vi", local[:, :3, :3], old) + local[:, :3, 3]
+            points.foreach_set("co", new.astype(np.float32).ravel())
+        mesh.update()
+
+
+def _bind(target: Body, rig: Object) -> None:
+    standing = {obj: obj.matrix_world.copy() for obj in target.objects}
+    for obj, matrix in standing.items():
+        modifiers: list[Any] = [m for m in obj.modifiers if m.type == "ARMATURE"]
+        if not modifiers:
+            modifiers = [obj.modifiers.new("Armature", "ARMATURE")]
+            obj.modifiers.move(len(obj.modifiers) - 1, 0)
+        modifiers[0].object = rig
+        for spare in modifiers[1:]:
+            obj.modifiers.remove(spare)
+        obj.parent, obj.parent_type = rig, "OBJECT"
+        obj.matrix_parent_inverse = rig.matrix_world.inverted_safe()
+        obj.matrix_basis = matrix

@@ -1,0 +1,61 @@
+"""Matching the meshes of two files, and carrying the data of one over to the other."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import MotionwrightError
+from ..files import require_file, write_bytes
+from ..formats.mesh import is_plain_mesh, read_mesh
+from ..formats.mesh_indices import write_vertex_map
+from ..formats.mesh_ply import format_ply
+from ..progress import Progress, silent
+from ..skin.maps.carry import carry_values
+from ..skin.maps.options import Carried
+from ..skin.maps.request import TransferRequest, TransferResult
+from ..skin.maps.surface import Surface
+from . import child
+
+
+def transfer_files(request: TransferRequest, progress: Progress = silent) -> TransferResult:
+    """Write `request.out` and `request.map_out`, where given. Plain meshes need no Blender."""
+    inputs = [
+        path for path in (request.src, request.dst, request.landmarks, request.map_in) if path
+    ]
+    for path in inputs:
+        require_file(path)
+    if request.map_out:
+        others = [*inputs, *filter(None, [request.out])]
+        if Path(request.map_out).resolve() in [Path(path).resolve() for path in others]:
+            raise MotionwrightError("the map would overwrite this file", request.map_out)
+    is_plain = is_plain_mesh(request.src) and is_plain_mesh(request.dst)
+    result: TransferResult
+    if is_plain and (not request.out or is_plain_mesh(request.out)):
+        result = _between_plain_meshes(request, progress)
+    else:
+        result = child.call("blender.transfer_files:run", request=request, progress=progress)
+    if request.map_out:
+        write_vertex_map(request.map_out, result.vertex_map)
+    return result
+
+
+def _between_plain_meshes(request: TransferRequest, progress: Progress) -> TransferResult:
+    if request.out and Path(request.out).suffix.lower() != ".ply":
+        raise MotionwrightError("cannot hold what is carried: write a .ply file", request.out)
+    for path, names in ((request.src, request.src_objects), (request.dst, request.dst_objects)):
+        if names:
+            raise MotionwrightError(
+                "this file is read as one mesh, with no objects to choose", path
+            )
+    source, target = read_mesh(request.src), read_mesh(request.dst)
+    surfaces = (Surface(mesh.vertices, mesh.triangles) for mesh in (source, target))
+    found = request.match(next(surfaces), next(surfaces), progress)
+    result = TransferResult.of(found)
+    if not request.out or not request.accepts(found.distortion_pct):
+        return result
+    offered = source.attributes if "attributes" in request.carry.kinds else {}
+    kept = [name for name in offered if name in target.attributes and not request.carry.replace]
+    new = {name: carry_values(found, offered[name]) for name in offered if name not in kept}
+    carried = Carried(attributes=tuple(new), kept=tuple(kept))
+    request.require_news(carried)
+    write_bytes(request.out, format_ply(replace(target, attributes={**target.attributes, **new})))
+    return replace(result, carried=carried)

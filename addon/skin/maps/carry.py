@@ -1,0 +1,76 @@
+"""Per-vertex data, sent from the source to the target along a correspondence."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import laplacian
+from scipy.sparse.linalg import splu
+
+from ...motion.arrays import Floats, unit
+from ..weights import limit_influences
+from .match import Correspondence
+from .patches import nearest_rotations, outer
+from .surface import length_graph, sum_by
+
+_FRAME_RADIUS = 0.02
+_MAX_STRETCH = 2.0
+_FAINT_WEIGHT = 1e-3
+
+
+def carry_values(found: Correspondence, values: NDArray[Any]) -> NDArray[Any]:
+    """(V1, ...) -> (V2, ...). Real numbers are blended; labels and flags are the nearest one."""
+    if values.dtype.kind == "f":
+        return found.points.interpolate(values)
+    return values[found.vertex_map]
+
+
+def carry_weights(found: Correspondence, weights: Floats, influences: int = 4) -> Floats:
+    """Skin weights (V1, B) -> (V2, B), normalized, with at most `influences` bones to a vertex."""
+    blended = found.points.interpolate(weights)
+    blended[blended < _FAINT_WEIGHT * blended.max(axis=1, keepdims=True, initial=0)] = 0
+    return limit_influences(blended, influences)
+
+
+def carry_offsets(found: Correspondence, offsets: Floats, frames: Floats | None = None) -> Floats:
+    """A shape key's offsets (V1, 3) -> (V2, 3), turned and scaled with the surface they move.
+
+    Pass `local_frames(found)` as `frames` to work them out once for many keys.
+    """
+    frames = local_frames(found) if frames is None else frames
+    result: Floats = np.einsum("vij,vj->vi", frames, found.points.interpolate(offsets))
+    return result
+
+
+def local_frames(found: Correspondence) -> Floats:
+    """(V2, 3, 3) how the source is turned and scaled around each vertex to become the target."""
+    source, target = found.source, found.target
+    here, there = target.vertices.points, found.points.interpolate(source.vertices.points)
+    facing = outer(target.vertices.normals, unit(found.points.interpolate(source.vertices.normals)))
+    spreads = np.square([here, there]).sum(axis=2).T
+    terms = [outer(here, there).reshape(-1, 9), facing.reshape(-1, 9), here, there, spreads]
+    products, facing, here, there, spreads = np.split(
+        _local_means(found, np.hstack(terms)), [9, 18, 21, 24], axis=1
+    )
+    spreads = np.maximum(spreads - np.square([here, there]).sum(axis=2).T, 1e-12)
+    covariances = products.reshape(-1, 3, 3) - outer(here, there)
+    turns = nearest_rotations(covariances + (spreads[:, :1] * facing).reshape(-1, 3, 3) / 2)
+    stretch = np.clip(np.sqrt(spreads[:, 0] / spreads[:, 1]), 1 / _MAX_STRETCH, _MAX_STRETCH)
+    frames: Floats = turns * (stretch * target.size / source.size)[:, None, None]
+    return frames[target.detail_of_vertex]
+
+
+def _local_means(found: Correspondence, values: Floats) -> Floats:
+    """(V2, C) -> (D, C) averaged over the target's surface, by two steps of heat flow."""
+    target = found.target
+    weighted = np.column_stack([values, np.ones(len(values))]) * target.vertices.areas[:, None]
+    sums = sum_by(target.detail_of_vertex, weighted, len(target.detail))
+    stiffness = laplacian(length_graph(target.detail.points, target.detail_edges).sign())
+    areas = target.detail.areas
+    flow = splu(sparse.csc_matrix(sparse.diags(areas) + _FRAME_RADIUS**2 / 2 * stiffness))
+    sums = flow.solve(areas[:, None] * flow.solve(sums))
+    result: Floats = sums[:, :-1] / sums[:, -1:]
+    return result

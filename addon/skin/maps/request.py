@@ -1,0 +1,108 @@
+"""A transfer between two files: what is asked, and what comes of it. Both can cross processes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...errors import MotionwrightError
+from ...formats.mesh_indices import read_landmarks, read_vertex_map
+from ...formats.options import ReadOptions
+from ...motion.arrays import Ints
+from ...progress import Progress
+from .match import Correspondence, UnusableInput, match_meshes
+from .options import Carried, CarryOptions
+from .surface import Surface
+
+DOUBTFUL = 0.5
+
+
+@dataclass(frozen=True)
+class TransferRequest:
+    src: str
+    dst: str
+    out: str | None = None
+    map_out: str | None = None
+    landmarks: str | None = None
+    map_in: str | None = None
+    aligned: bool = False
+    refined: bool = True
+    src_objects: tuple[str, ...] = ()
+    dst_objects: tuple[str, ...] = ()
+    max_distortion_pct: float | None = None
+    """Over this, the transfer fails and `out` is not written."""
+    carry: CarryOptions = CarryOptions()
+    reading: ReadOptions = ReadOptions()
+
+    def match(self, source: Surface, target: Surface, progress: Progress) -> Correspondence:
+        """The map between the two files' meshes. An error names the file that is at fault."""
+        try:
+            return match_meshes(
+                source,
+                target,
+                landmarks=read_landmarks(self.landmarks) if self.landmarks else None,
+                vertex_map=read_vertex_map(self.map_in) if self.map_in else None,
+                aligned=self.aligned,
+                refined=self.refined,
+                progress=progress,
+            )
+        except UnusableInput as error:
+            paths = {"source": self.src, "target": self.dst, "landmarks": self.landmarks}
+            raise MotionwrightError(
+                error.message, paths.get(error.role) or self.map_in or ""
+            ) from None
+
+    def accepts(self, distortion_pct: float) -> bool:
+        return self.max_distortion_pct is None or distortion_pct <= self.max_distortion_pct
+
+    def require_news(self, carried: Carried) -> None:
+        if carried.kept and carried.is_empty:
+            raise MotionwrightError(
+                f"the target already has {', '.join(carried.kept)}, so nothing was carried;"
+                " add --replace to overwrite",
+                self.dst,
+            )
+
+
+@dataclass(frozen=True)
+class MeshSummary:
+    objects: tuple[str, ...]
+    vertices: int
+    pieces: int
+    fused: bool
+
+
+@dataclass(frozen=True, eq=False)
+class TransferResult:
+    source: MeshSummary
+    target: MeshSummary
+    vertex_map: Ints
+    start: str
+    distortion_pct: float
+    lead: float | None
+    doubtful_pct: float
+    """The share of the target's area where the map is in doubt."""
+    doubts: tuple[str, ...]
+    carried: Carried | None = None
+    """None if no mesh was written."""
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, found: Correspondence, src_objects: Sequence[str] = (), dst_objects: Sequence[str] = ()
+    ) -> TransferResult:
+        source, target = (
+            MeshSummary(tuple(names), len(shape.mesh), shape.pieces, shape.fused)
+            for shape, names in ((found.source, src_objects), (found.target, dst_objects))
+        )
+        areas = found.target.mesh.vertex_areas
+        return cls(
+            source=source,
+            target=target,
+            vertex_map=found.vertex_map,
+            start=found.start,
+            distortion_pct=found.distortion_pct,
+            lead=found.lead,
+            doubtful_pct=float(100 * areas[found.doubt > DOUBTFUL].sum() / areas.sum()),
+            doubts=found.doubts,
+        )

@@ -1,0 +1,128 @@
+"""Matching the chosen meshes, and carrying the data across."""
+
+from typing import TYPE_CHECKING, Any
+
+from bpy.types import Context
+
+from ...errors import MotionwrightError
+from ...progress import Progress
+from ..operators import JOBS, LongOperator, Work
+from . import settings, state
+
+if TYPE_CHECKING:
+    from ...blender.transfer_body import Body
+    from ...skin.maps.match import Correspondence
+    from ...skin.maps.surface import Surface
+
+_MATRIX_SHOWN = 32
+
+
+class _Matching(LongOperator):
+    @classmethod
+    def lacking(cls, context: Context) -> str:
+        if MatchMeshes.bl_idname in JOBS or Transfer.bl_idname in JOBS:
+            return "The meshes are being matched"
+        return settings.lacking(context)
+
+    def prepare(self, context: Context) -> Work:
+        import numpy as np
+
+        from ...skin.maps.match import match_meshes
+        from ...skin.maps.request import TransferResult
+
+        source, target = (body.surface() for body in _bodies(context))
+        keys = state.meshes_key(context), state.start_key(context)
+        latest = state.matched(context)
+        if latest and latest.start == keys[1] and _is_of(latest.found, source, target):
+            return lambda _: latest
+        landmarks = np.array(settings.landmark_pairs(context), int)
+        aligned, refine = settings.of(context).aligned, settings.of(context).refine
+
+        def work(progress: Progress) -> state.Matched:
+            found = match_meshes(
+                source,
+                target,
+                landmarks=landmarks,
+                aligned=aligned,
+                refined=refine,
+                progress=progress,
+            )
+            return state.Matched(found, TransferResult.of(found), *keys)
+
+        return work
+
+
+class MatchMeshes(_Matching):
+    """Find which point of the source belongs to each point of the target. Nothing is changed"""
+
+    bl_idname = "motionwright.match_meshes"
+    bl_label = "Match"
+    bl_options = {"REGISTER"}
+
+    def finish(self, context: Context, result: Any) -> str:
+        _keep(result)
+        if settings.of(context).overlay == "none":
+            settings.of(context).overlay = "colours"
+        sure = "uncertain" if result.found.doubts else "found"
+        return f"Map {sure}, with a distortion of {result.found.distortion_pct:.1f}%"
+
+
+class Transfer(_Matching):
+    """Carry the source's data to the target, matching the meshes first if that is still to do"""
+
+    bl_idname = "motionwright.transfer"
+    bl_label = "Transfer"
+
+    @classmethod
+    def lacking(cls, context: Context) -> str:
+        wanted = settings.carry_options(context).kinds
+        return super().lacking(context) or ("" if wanted else "Choose something to carry")
+
+    def prepare(self, context: Context) -> Work:
+        from ...blender import transfer
+
+        transfer.require_writable(*_bodies(context))
+        return super().prepare(context)
+
+    def finish(self, context: Context, result: Any) -> str:
+        from ...blender import transfer
+
+        _keep(result)
+        if reason := settings.lacking(context):
+            raise MotionwrightError(reason)
+        source, target = _bodies(context)
+        if not _is_of(result.found, source.surface(), target.surface()):
+            raise MotionwrightError("The meshes changed while they were matched. Try again")
+        carried, _ = transfer.apply(result.found, source, target, settings.carry_options(context))
+        kept = f"The target keeps its own {', '.join(carried.kept)}: turn on Replace Existing"
+        if carried.is_empty:
+            raise MotionwrightError(kept if carried.kept else "The source has nothing to carry")
+        for warning in (*source.warnings(), *target.warnings(), *([kept] if carried.kept else ())):
+            self.report({"WARNING"}, warning)
+        if not result.found.doubts:
+            settings.of(context).overlay = "none"
+        return f"Carried {carried}"
+
+
+def _bodies(context: Context) -> tuple["Body", "Body"]:
+    from ...blender.transfer_body import Body
+
+    chosen = settings.of(context)
+    return Body.of([chosen.source]), Body.of([chosen.target])
+
+
+def _is_of(found: "Correspondence", source: "Surface", target: "Surface") -> bool:
+    import numpy as np
+
+    return all(
+        np.array_equal(old.vertices, new.vertices) and np.array_equal(old.triangles, new.triangles)
+        for old, new in ((found.source.mesh, source), (found.target.mesh, target))
+    )
+
+
+def _keep(result: state.Matched) -> None:
+    from .. import colours, pictures
+
+    state.STATE.matched = result
+    matrix = result.found.matrix[:_MATRIX_SHOWN, :_MATRIX_SHOWN]
+    pictures.store(state.MATRIX_PICTURE, colours.signed(matrix))

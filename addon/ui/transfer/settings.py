@@ -1,0 +1,140 @@
+"""The Transfer panel's settings, which are saved with the scene."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, PointerProperty
+from bpy.types import Context
+
+from ...skin.maps.options import KINDS, CarryOptions
+from ..preview import redraw
+
+
+def _switch(name: str, description: str, default: bool) -> Any:
+    return BoolProperty(
+        name=name, description=description, default=default, options=set(), update=redraw
+    )
+
+
+def _choice(name: str, description: str, *items: tuple[str, str, str]) -> Any:
+    numbered = [(*item, number) for number, item in enumerate(items)]
+    return EnumProperty(
+        name=name, description=description, items=numbered, options=set(), update=redraw
+    )
+
+
+def _can_be_body(_: Any, obj: bpy.types.Object) -> bool:
+    return obj.type in ("MESH", "ARMATURE", "EMPTY")
+
+
+class Landmark(bpy.types.PropertyGroup):
+    source: IntProperty(
+        name="Source", description="The vertex of the source", min=0, options=set(), update=redraw
+    )
+    target: IntProperty(
+        name="Target", description="The vertex of the target", min=0, options=set(), update=redraw
+    )
+
+
+class TransferProperties(bpy.types.PropertyGroup):
+    source: PointerProperty(
+        type=bpy.types.Object,
+        name="Source",
+        description="The mesh that has the data. An armature or an empty stands for its meshes",
+        poll=_can_be_body,
+        update=redraw,
+    )
+    target: PointerProperty(
+        type=bpy.types.Object,
+        name="Target",
+        description="The mesh that is to get it. An armature or an empty stands for its meshes",
+        poll=_can_be_body,
+        update=redraw,
+    )
+    landmarks: CollectionProperty(
+        type=Landmark, name="Landmarks", description="Pairs of vertices that belong together"
+    )
+    aligned: _switch(
+        "Meshes Overlap",
+        "The meshes stand in one place and pose: start from nearest points",
+        False,
+    )
+    refine: _switch(
+        "Refine",
+        "Improve on the nearest points. Turn it off for clothes, which cover only part of a body",
+        True,
+    )
+    overlay: _choice(
+        "Overlay",
+        "What to paint on the meshes",
+        ("colours", "Colours", "Paint matching points in the same colour on both meshes"),
+        ("doubt", "Doubt", "Paint the target red where the map is doubtful"),
+        ("none", "Off", "Paint nothing"),
+    )
+    weights: _switch("Weights", "Carry vertex groups, and bind the target to an armature", True)
+    shape_keys: _switch("Shape Keys", "Carry shape keys, turned with the surface", True)
+    attributes: _switch("Attributes", "Carry colours and other attributes, but no UV maps", True)
+    replace: _switch(
+        "Replace Existing",
+        "Overwrite the target's own skin weights, and its data of the same name",
+        CarryOptions.replace,
+    )
+    influences: IntProperty(
+        name="Influences",
+        description="The most bones for one vertex",
+        default=CarryOptions.influences,
+        min=1,
+        soft_max=8,
+        options=set(),
+    )
+    armature: _choice(
+        "Armature",
+        "What the target is bound to",
+        ("auto", "Automatic", "Fit a copy, unless the source's own joints already lie right"),
+        ("fit", "Fitted Copy", "A copy of the source's armature, fitted to the target"),
+        ("source", "Source's", "The source's own armature, as it is"),
+        ("none", "None", "Only make the vertex groups"),
+    )
+    rest_pose: _choice(
+        "Rest Pose",
+        "The rest pose of a fitted armature",
+        ("target", "Target's", "The pose that the target stands in. Its mesh is not changed"),
+        ("source", "Source's", "Bend the target's mesh into the source's rest pose"),
+    )
+    actions: _switch(
+        "Copy Actions",
+        "Give a fitted armature its own copy of each of the source's actions",
+        CarryOptions.actions,
+    )
+
+
+def of(context: Context) -> Any:
+    scene: Any = context.scene
+    return scene.motionwright_transfer
+
+
+def lacking(context: Context) -> str:
+    """Why the two meshes cannot be worked on, or ""."""
+    chosen = of(context)
+    for role, obj in (("source", chosen.source), ("target", chosen.target)):
+        if obj is None or context.scene not in obj.users_scene:
+            return f"Choose a {role} mesh"
+    if chosen.source == chosen.target:
+        return "Choose two different meshes"
+    return "Leave Edit Mode first" if context.mode.startswith("EDIT") else ""
+
+
+def landmark_pairs(context: Context) -> tuple[tuple[int, int], ...]:
+    return tuple((pair.source, pair.target) for pair in of(context).landmarks)
+
+
+def carry_options(context: Context) -> CarryOptions:
+    chosen = of(context)
+    return CarryOptions(
+        kinds=tuple(kind for kind in KINDS if getattr(chosen, kind.replace("-", "_"))),
+        replace=chosen.replace,
+        influences=chosen.influences,
+        armature=chosen.armature,
+        rest_pose=chosen.rest_pose,
+        actions=chosen.actions,
+    )
