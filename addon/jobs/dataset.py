@@ -19,6 +19,7 @@ from ..learn.stats import Stats
 from ..learn.stats_file import VERSION
 from ..motion.arrays import Ints
 from ..progress import Progress, part, silent
+from ..version import __version__
 from .dataset_intake import Intake, target_fields
 from .dataset_stream import Tally, stream
 
@@ -102,6 +103,7 @@ def _manifest(tally: Tally, stats: Stats) -> dict[str, Any]:
     features, lead = tally.features, tally.lead
     manifest: dict[str, Any] = {
         "version": VERSION,
+        "motionwright": __version__,
         "frames": stats.about["frames"],
         "joints": lead.info["num_joints"],
         "unit_m": lead.unit_m,

@@ -8,7 +8,6 @@ import pybvh
 import pybvh_ml
 
 from ..errors import MotionwrightError
-from ..motion import quat
 from ..motion.arrays import Floats
 from .bridge import REPRESENTATIONS
 
@@ -24,6 +23,8 @@ EXTRAS = {
     "flat": "one flat array of the root, rotations, and any velocities and contacts",
 }
 POSITION_KEYS = {"joint": "joint_pos", "node": "node_pos"}
+
+_BLOCK_FRAMES = 128  # few enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -144,12 +145,30 @@ def _rotations(bvh: pybvh.Bvh, representation: str) -> Floats:
     if representation in ("quat", "axisangle"):
         result: Floats = pybvh_ml.extract_repr(bvh, representation)[1]
         return result
-    # pybvh multiplies three matrices for each rotation, which takes as long as reading the file.
-    orders = np.array(bvh.euler_orders)
-    quats = np.empty((bvh.frame_count, len(orders), 4))
+    orders, angles = np.array(bvh.euler_orders), bvh.joint_angles
+    result = np.empty((*angles.shape[:2], 9 if representation == "rotmat" else 6))
     for order in set(orders.tolist()):
         joints = slice(None) if (orders == order).all() else orders == order
-        quats[:, joints] = quat.from_euler(bvh.joint_angles[:, joints], order)
-    matrices = quat.to_matrix(quats)
-    rows = matrices if representation == "rotmat" else matrices.swapaxes(-1, -2)[..., :2, :]
-    return rows.reshape(*quats.shape[:2], -1)
+        for start in range(0, len(angles), _BLOCK_FRAMES):
+            frames = slice(start, start + _BLOCK_FRAMES)
+            columns = _columns(angles[frames, joints], order)
+            entries = columns.swapaxes(0, 1) if representation == "rotmat" else columns[:2]
+            result[frames, joints] = np.moveaxis(np.concatenate(entries), 0, -1)
+    return result
+
+
+def _columns(angles: Floats, order: str) -> Floats:
+    """Rotation matrices as (column, row, F, N), from Euler angles (F, N, 3).
+
+    pybvh multiplies three whole matrices for each, which takes longer than reading the file.
+    """
+    columns = np.zeros((3, 3, *angles.shape[:2]))
+    columns[range(3), range(3)] = 1
+    for axis, angle in zip(order, np.moveaxis(angles, -1, 0), strict=True):
+        a, b = (("XYZ".index(axis) + step) % 3 for step in (1, 2))
+        cosine, sine = np.cos(angle), np.sin(angle)
+        columns[a], columns[b] = (
+            columns[a] * cosine + columns[b] * sine,
+            columns[b] * cosine - columns[a] * sine,
+        )
+    return columns

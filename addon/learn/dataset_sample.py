@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pybvh
 import pybvh_ml
 
 from ..formats import bvh_guess
-from ..formats.options import ReadOptions, require_within_limits
+from ..formats.options import ReadOptions
 from ..motion import axes, resample
 from ..motion.arrays import Floats
 from ..motion.clip import Clip
@@ -21,12 +19,9 @@ from ..motion.roles import Overrides, Roles, find_roles
 from . import bridge, dataset_model
 from .bridge import Rig, SkeletonInfo
 from .dataset_features import Features, extract
+from .dataset_plain import read_plain
 from .harmonize import Tree, roles_for
 from .stats import Moments
-
-# Beyond this our own reader takes over, which refuses an oversized clip at its header.
-_LARGEST_PLAIN_BYTES = 100 << 20
-_LARGEST_VALUE = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,15 +73,15 @@ def sample_of(clip: Clip, rig: Rig, features: Features, roles: Overrides) -> Sam
 def plain_sample(
     path: str, features: Features, options: ReadOptions, roles: Overrides
 ) -> Sample | None:
-    """A BVH file exactly as `preprocess_directory` stores it; None if pybvh cannot read it well."""
+    """A BVH file exactly as `preprocess_directory` stores it; None if it is not plain."""
     with _hushed():
-        bvh = _read_plain(path, options.up)
-        if bvh is None or "pelvis" in roles:
+        if "pelvis" in roles or not (read := read_plain(path, options.up)):
             return None
+        bvh, complaints = read
         info = pybvh_ml.get_skeleton_info(bvh)
-        few = bvh[:: max(1, len(bvh) // 24)]
-        root_pos, quats = few.to_quat()
-        raw = dataset_model.in_model_space(info, root_pos, quats, bvh.fps)
+        few = slice(None, None, max(1, len(bvh) // 24))
+        quats = dataset_model.quats_of(bvh.joint_angles[few], "euler", info["euler_orders"])
+        raw = dataset_model.in_model_space(info, bvh.root_pos[few], quats, bvh.fps)
         unit_m, unit = (options.unit_m, "") if options.unit_m else bvh_guess.units(raw)
         up = options.up or bvh_guess.up_axis(raw)
         feet: list[str] = []
@@ -105,24 +100,8 @@ def plain_sample(
         info={**sample.info, **({"unit_m": unit_m} if options.unit_m else {})},
         unit_m=unit_m,
         guesses=(f"units: {unit} (from the figure's size; --src-units overrides)",) * bool(unit),
-        warnings=(doubt,) * (up != bvh.world_up),
+        warnings=complaints + (doubt,) * (up != bvh.world_up),
     )
-
-
-def _read_plain(path: str, up: str | None) -> Any:
-    try:
-        if not Path(path).is_file() or Path(path).stat().st_size > _LARGEST_PLAIN_BYTES:
-            return None
-        bvh = pybvh.read_bvh_file(path, world_up=up or "auto")
-    except Exception:  # Our reader then reads it, or says what is wrong with it.
-        return None
-    require_within_limits(bvh.frame_count, bvh.joint_count)
-    names = bvh.joint_names
-    # pybvh cuts a name at its first space, and decodes it as the system does.
-    named = len(set(names)) == len(names) and "".join(names).isascii()
-    values = (bvh.root_pos, bvh.joint_angles, bvh.fk_topology.offsets)
-    finite = all(np.abs(part).max() < _LARGEST_VALUE for part in values)
-    return bvh if named and finite and 1e-5 <= bvh.frame_time <= 3600 else None
 
 
 def _sample(
