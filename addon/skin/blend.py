@@ -4,26 +4,13 @@ Axes: V vertices, B bones, F frames. A *transform* is the (3, 4) matrix that tak
 the rest pose to where a bone carries it.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
 
 from ..motion.arrays import Floats
+from .recording import SkinError
 
 _FRAMES_AT_ONCE = 32
-
-
-@dataclass(frozen=True, eq=False)
-class SkinError:
-    """RMS distance between skinned and target vertices, in % of the rest mesh's diagonal."""
-
-    rms_pct: float
-    max_pct: float
-    vertex_pct: Floats
-    """(V,) over all frames."""
-    frame_pct: Floats
-    """(F,) over all vertices."""
 
 
 def diagonal(points: Floats) -> float:

@@ -191,6 +191,18 @@ def test_a_rigid_mesh_needs_one_bone():
     assert error_pct(rest, poses, result) < 1e-4
 
 
+def test_debris_gets_a_bone_for_each_piece():
+    piece, edges = tube(rings=2)
+    turns = Rotation.random(6 * 20, random_state=0).as_matrix().reshape(6, 20, 3, 3)
+    rest = piece + np.random.default_rng(0).normal(size=(20, 1, 3))
+    poses = np.einsum("fpij,pvj->fpvi", turns, rest).reshape(6, -1, 3)
+    edges = np.concatenate([edges + len(piece) * index for index in range(20)])
+    result = decompose(rest.reshape(-1, 3), poses, edges, Settings(30))
+    assert result.weights.shape[1] == 20
+    assert np.isin(result.weights, [0, 1]).all()
+    assert error_pct(rest.reshape(-1, 3), poses, result) < 1e-4
+
+
 @pytest.mark.parametrize("frames", [1, 2, 9])
 @pytest.mark.parametrize("flat", [[1, 1, 1], [1, 1, 0], [1, 0, 0]])
 def test_more_bones_than_vertices_on_solids_planes_and_lines(frames, flat):

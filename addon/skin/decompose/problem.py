@@ -30,6 +30,8 @@ class Problem:
     """(V,) the share of the mesh's vertices that each one stands for. Sums to 1."""
     diffuse: Callable[[Floats], Floats]
     """Spreads (V, N) values along the surface."""
+    pieces: Ints
+    """(V,) which connected piece of the mesh each vertex is in."""
     group: Ints
     """For each vertex of the mesh, its welded vertex."""
     first: Ints
@@ -83,6 +85,7 @@ def prepare(rest: Floats, poses: Floats, edges: Ints, *, weld: bool = True) -> P
         tracks=tracks.reshape(len(first), -1),
         mass=counts / len(rest),
         diffuse=_diffusion(points, group[edges]),
+        pieces=connected_components(_adjacency(group[edges], len(first)), directed=False)[1],
         group=group,
         first=first,
         size=size,

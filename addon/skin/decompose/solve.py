@@ -8,6 +8,7 @@ from ...errors import MotionwrightError
 from ...motion.arrays import Floats, Ints
 from ...progress import Progress, part, silent
 from ..blend import diagonal
+from ..recording import Skinning
 from ..weights import limit_influences, normalize
 from .influences import update_weights
 from .problem import Problem, prepare, varied_frames
@@ -49,16 +50,6 @@ class Settings:
             raise MotionwrightError("The number of iterations must be at least 1.")
         if not 0.0 <= self.smoothness < np.inf:
             raise MotionwrightError("Smoothness must be 0 or more.")
-
-
-@dataclass(frozen=True, eq=False)
-class Skinning:
-    """Weights and bone motion. Locked bones come first."""
-
-    weights: Floats
-    """(V, B), non-negative, each row summing to 1."""
-    transforms: Floats
-    """(F, B, 3, 4), each taking a point of the rest mesh to its place on that frame."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +96,7 @@ def decompose(
     fixed = None if locked is None else problem.to_motion(locked)
     frames = varied_frames(problem, max(_GROWTH_FRAMES, min(wanted, 2 * _GROWTH_FRAMES)))
     sample = problem.at_frames(frames)
-    state = _start(sample, None if fixed is None else fixed[..., frames], settings)
+    state = _start(sample, None if fixed is None else fixed[..., frames], wanted, settings)
     random = np.random.default_rng(0)
     target = settings.target_error_pct or 0.0
     # The last iterations take about a fifth off the error, so growth can stop short of the target.
@@ -154,16 +145,28 @@ def _require_usable(rest: Floats, poses: Floats) -> None:
         raise MotionwrightError("The rest mesh is a single point. Choose another rest frame.")
 
 
-def _start(problem: Problem, fixed: Floats | None, settings: Settings) -> _State:
+def _start(problem: Problem, fixed: Floats | None, wanted: int, settings: Settings) -> _State:
     """One bone for the whole mesh, or the locked bones with the best weights they allow."""
     if fixed is None:
-        whole = np.ones((len(problem.points), 1))
-        motion, error = update_motion(problem, fit_rigid(problem, whole), whole, 1, 0)
-        return _State(motion, whole, 0, error)
+        whole = _rigid(problem, np.zeros_like(problem.pieces))
+        if whole.error > _EXACT and 0 < problem.pieces.max() < wanted:
+            # Debris is exact with a bone for each piece, which growth would only creep toward.
+            debris = _rigid(problem, problem.pieces)
+            if debris.error <= _EXACT:
+                return debris
+        return whole
     start = problem.anchor
     if start is None:
         start = np.zeros((len(problem.points), len(fixed)))
     return _refine(problem, _State(fixed, start, len(fixed), 0.0), settings, 2)
+
+
+def _rigid(problem: Problem, bones: Ints) -> _State:
+    """Each vertex wholly on the bone that (V,) `bones` gives it."""
+    weights = np.eye(bones.max() + 1)[bones]
+    motion = fit_rigid(problem, weights)
+    _, error = update_motion(problem, motion, weights, len(motion), sweeps=0)
+    return _State(motion, weights, 0, error)
 
 
 def _grow(

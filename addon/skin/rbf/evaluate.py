@@ -1,7 +1,7 @@
 """From the values of a set-up's drivers to those of its outputs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +11,7 @@ from ...errors import MotionwrightError
 from ...motion import quat
 from ...motion.arrays import Floats, unit
 from .interpolate import Shares, fit_shares
-from .setup import ROTATION_KINDS, Channel, Setup
+from .setup import ROTATION_KINDS, Channel, KeyPose, Setup
 
 _SAME_POSE = 1e-4
 _BONE_AXIS = 1
@@ -49,6 +49,16 @@ def follower(setup: Setup) -> Follower:
         raise MotionwrightError("The drivers are the same in every key pose. Move one, and add it.")
     shares = fit_shares(points[distinct], setup.kernel, setup.shape, setup.smoothing)
     return Follower(setup, ranges, shares, tuple(keys[distinct] for keys in outputs))
+
+
+def with_pose(setup: Setup, pose: KeyPose) -> Setup:
+    """The set-up with another key pose, which replaces one that has the same drivers."""
+    poses = [*setup.poses, pose]
+    drivers = [np.array(each) for each in zip(*(each.drivers for each in poses), strict=True)]
+    points = describe(setup.drivers, drivers, tuple(map(_range, setup.drivers, drivers)))
+    same = int(np.argmax(np.linalg.norm(points - points[-1], axis=1) < _SAME_POSE))
+    poses[same] = replace(pose, name=poses[same].name)
+    return replace(setup, poses=tuple(poses[: max(len(setup.poses), same + 1)]))
 
 
 def describe(

@@ -22,6 +22,9 @@ from .evaluate import describe, follower
 from .interpolate import fit_shares
 from .setup import Channel, KeyPose, Setup
 
+ITERATIONS = 10
+"""Enough for the helpers' free motion, since the RBFs replace it."""
+
 _NEAR_BONES = 6
 _MOST_DRIVERS = 3
 _WORTH_A_DRIVER = 0.85
@@ -29,6 +32,20 @@ _WORTH_A_DRIVER = 0.85
 _KEY_GAP_RAD = 0.1
 _ROUNDS = 8
 _NOTHING_TO_FIT_PCT = 1e-4
+
+
+@dataclass(frozen=True)
+class Options:
+    """Which mesh of a file to fit helpers to, and on which poses."""
+
+    object: str | None = None
+    """By default the largest skinned mesh."""
+    clips: tuple[str, ...] = ()
+    """By default all that are not held out."""
+    hold_out: tuple[str, ...] = ()
+    random_poses: int = 100
+    key_poses: int = 24
+    preserve_volume: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +96,39 @@ def fit_helpers(
 
     The helpers first move freely, as in any bake. Each then takes the parent and drivers that
     predict its motion best, and the weights are solved again for the motion that the RBFs give.
+    Vertices without weights stay without.
     """
+    skinned, weights = _skinned_part(examples), examples.weights
+    fit = _fit(skinned, settings, key_poses, taken, progress)
+    whole = np.zeros((len(weights), fit.weights.shape[1]))
+    whole[weights.any(axis=1)] = fit.weights
+    return replace(fit, weights=whole)
+
+
+def errors_pct(fit: Fit, examples: Examples) -> tuple[float, float]:
+    """The RMS error of plain skinning on these examples, without and with the helpers."""
+    own = _skinned_part(examples)
+    before = measure(own.rest, own.weights, own.transforms[..., :3, :], own.targets)
+    weights = fit.weights[examples.weights.any(axis=1)]
+    return before.rms_pct, measure(own.rest, weights, play(fit.helpers, own), own.targets).rms_pct
+
+
+def _skinned_part(examples: Examples) -> Examples:
+    kept = examples.weights.any(axis=1)
+    if kept.all():
+        return examples
+    return replace(
+        examples,
+        rest=examples.rest[kept],
+        edges=(np.cumsum(kept) - 1)[examples.edges[kept[examples.edges].all(axis=1)]],
+        weights=examples.weights[kept],
+        targets=examples.targets[:, kept],
+    )
+
+
+def _fit(
+    examples: Examples, settings: Settings, key_poses: int, taken: Sequence[str], progress: Progress
+) -> Fit:
     rest, locked = examples.rest, examples.transforms[..., :3, :]
     if key_poses < 2:
         raise MotionwrightError("A helper needs at least two key poses.")

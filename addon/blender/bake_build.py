@@ -1,0 +1,160 @@
+"""Turning a solved bake into a new armature, a new skinned mesh and a new action."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+from mathutils import Matrix
+
+from ..motion import kinematics, quat
+from ..motion.arrays import Floats
+from ..motion.skeleton import unique_names
+from ..skin.recording import Recording, Solution
+from . import actions, bake_error, bake_sample, meshes
+from .bake_scene import NewBone, add_bones, bind, copy_action, editing
+
+ROOT = "root"
+
+
+@dataclass(frozen=True)
+class Baked:
+    rig: Object
+    mesh: Object
+    action: Action | None
+    """None only for weights that were solved for a rig without an action."""
+
+
+def build(
+    source: Object, rig: Object | None, recording: Recording, solution: Solution, name: str
+) -> Baked:
+    """Make the result, with `name` for its action. The source and a given rig stay as they are."""
+    with bake_sample.frame_kept() as scene:
+        bake_sample.set_frame(scene, recording.rest_frame)
+        with bake_sample.rest_mesh(source, rig) as shape:
+            mesh: Any = shape.copy()
+        target = _copy_of(rig, solution.mode) if rig else _empty_rig(source, recording.origin)
+    target.name = f"{source.name} Rig"
+    meshes.set_positions(mesh, solution.rest)
+    given = recording.rig.names if recording.rig else ()
+    transforms = _square(solution.skinning.transforms)
+    new = _new_bones(target, given, solution, transforms)
+    names = (*given, *(bone.name for bone in new if bone.deform))
+    add_bones(target, new)
+
+    action = actions.assigned(target)
+    if solution.mode != "weights":
+        if action and solution.mode == "add":
+            action = copy_action(action, target, name)
+        else:
+            action = actions.new_action(name)
+        keyed = names if solution.mode == "transforms" else names[len(given) :]
+        _key(
+            target,
+            action,
+            recording.frames,
+            dict(zip(names, transforms.swapaxes(0, 1), strict=True)),
+            keyed,
+        )
+        actions.assign(target, action)
+    obj = bind(f"{source.name} Baked", mesh, target, names, solution.skinning.weights)
+    bake_error.store(obj, recording.frames, solution.error)
+    return Baked(target, obj, action)
+
+
+def _empty_rig(source: Object, origin: Floats) -> Object:
+    rig = bpy.data.objects.new(source.name, bpy.data.armatures.new(f"{source.name} Rig"))
+    rig.location = origin.tolist()
+    bake_sample.armature(rig).display_type = "STICK"
+    bake_sample.current_scene().collection.objects.link(rig)
+    return rig
+
+
+def _copy_of(rig: Object, mode: str) -> Object:
+    copy: Any = rig.copy()
+    copy.data = bake_sample.armature(rig).copy()
+    copy.hide_viewport = False
+    bake_sample.current_scene().collection.objects.link(copy)
+    for bone in copy.data.bones:
+        bone.bbone_segments = 1  # Engines do not bend bones, and neither did the solver.
+    if mode == "transforms":
+        _free(copy)
+    return cast(Object, copy)
+
+
+def _free(rig: Any) -> None:
+    """Take away all that would move a bone other than by its own keys."""
+    if rig.animation_data:
+        for track in list(rig.animation_data.nla_tracks):
+            rig.animation_data.nla_tracks.remove(track)
+    rig.animation_data_clear()
+    rig.data.pose_position = "POSE"
+    for bone in rig.pose.bones:
+        bone.matrix_basis = Matrix.Identity(4)
+        bone.rotation_mode = "QUATERNION"
+        for constraint in list(bone.constraints):
+            bone.constraints.remove(constraint)
+    with editing(rig) as bones:
+        for bone in bones:
+            bone.use_connect = False
+            bone.use_inherit_rotation = bone.use_local_location = True
+            bone.inherit_scale = "FULL"
+
+
+def _new_bones(
+    rig: Object, given: tuple[str, ...], solution: Solution, transforms: Floats
+) -> list[NewBone]:
+    """A bone along each new group of vertices, under a root or the given bone that suits it."""
+    weights = solution.skinning.weights[:, len(given) :]
+    taken = bake_sample.armature(rig).bones.keys()
+    names = unique_names([*taken, *(f"bone_{index + 1:02}" for index in range(weights.shape[1]))])
+    size = float(np.linalg.norm(np.ptp(solution.rest, axis=0)))
+    bones = [] if given else [NewBone(ROOT, "", np.eye(4), 0.1 * size, deform=False)]
+    for index, name in enumerate(names[len(taken) :]):
+        matrix, spread = _placement(solution.rest, weights[:, index])
+        parent = ROOT
+        if given:
+            path = transforms[:, len(given) + index] @ matrix
+            local = np.linalg.pinv(transforms[:, : len(given)]) @ path[:, None]
+            drift = local[..., :3, 3].var(axis=0) + spread**2 * local[..., :3, 1].var(axis=0)
+            parent = given[int(drift.sum(axis=-1).argmin())]
+        bones.append(NewBone(name, parent, matrix, max(spread, 0.01 * size)))
+    return bones
+
+
+def _placement(points: Floats, weights: Floats) -> tuple[Floats, float]:
+    """A (4, 4) bone at the middle of its vertices, along their longest side, and their spread.
+
+    From the middle, a key's rotation moves the skin least between frames.
+    """
+    share = np.square(weights) / np.square(weights).sum()
+    centre = share @ points
+    variances, axes = np.linalg.eigh((points - centre).T @ ((points - centre) * share[:, None]))
+    matrix = np.eye(4)
+    matrix[:3, :3] = quat.to_matrix(quat.between(np.array([0.0, 1.0, 0.0]), axes[:, -1]))
+    matrix[:3, 3] = centre
+    return matrix, float(np.sqrt(max(variances[-1], 0.0)))
+
+
+def _key(
+    rig: Object, action: Action, frames: Floats, moves: dict[str, Floats], keyed: tuple[str, ...]
+) -> None:
+    """Key bones so that each moves from rest by its (F, 4, 4) transforms."""
+    for name in keyed:
+        bone = bake_sample.armature(rig).bones[name]
+        carrier = next((each.name for each in bone.parent_recursive if each.name in moves), None)
+        local = moves[name] if carrier is None else np.linalg.pinv(moves[carrier]) @ moves[name]
+        rest = np.array(bone.matrix_local)
+        location, rotation, scale = kinematics.decompose(np.linalg.inv(rest) @ local @ rest)
+        curves = {"location": location, "rotation_quaternion": quat.unroll(rotation)}
+        if not np.allclose(scale, 1.0, atol=1e-4):
+            curves["scale"] = scale
+        for channel, values in curves.items():
+            actions.add_curves(action, rig, actions.bone_path(name, channel), frames, values, name)
+
+
+def _square(transforms: Floats) -> Floats:
+    """(..., 3, 4) -> (..., 4, 4)."""
+    last = np.broadcast_to([0.0, 0.0, 0.0, 1.0], (*transforms.shape[:-2], 1, 4))
+    return np.concatenate([transforms, last], axis=-2)

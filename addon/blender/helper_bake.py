@@ -1,0 +1,210 @@
+"""Baking helper set-ups to keys, for good or for the length of an export."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+
+from ..errors import MotionwrightError
+from ..motion import euler, quat
+from ..motion.arrays import Floats, length, unit
+from ..motion.clip import Clip
+from ..progress import Progress, part, silent
+from ..skin.rbf.setup import Channel, Setup
+from . import actions, channels, helper_store, helpers, keys, stage
+from .bake_scene import copy_action
+from .layout import BlenderLayout
+from .read import read_clip
+
+_KEY_FIELDS = {
+    "interpolation": (1, np.int32),
+    "easing": (1, np.int32),
+    "type": (1, np.int32),
+    "handle_left_type": (1, np.int32),
+    "handle_right_type": (1, np.int32),
+    "co": (2, np.float32),
+    "handle_left": (2, np.float32),
+    "handle_right": (2, np.float32),
+    "back": (1, np.float32),
+    "amplitude": (1, np.float32),
+    "period": (1, np.float32),
+}
+
+
+@contextmanager
+def helpers_baked(
+    rigs: Iterable[Object] | None = None, progress: Progress = silent
+) -> Iterator[list[Action]]:
+    """Within the block, every action of these armatures has keys for their enabled set-ups.
+
+    The default is all armatures of the scene. Gives the actions that were baked, and puts them
+    back as they were afterwards. A set-up that cannot run is an error.
+    """
+    chosen = helper_store.rigs_with_setups() if rigs is None else rigs
+    work = [(rig, action) for rig in chosen if enabled(rig) for action in playable_actions(rig)]
+    with ExitStack() as undo:
+        for index, (rig, action) in enumerate(work):
+            step = part(progress, index / len(work), (index + 1) / len(work))
+            step(0.0, f"Baking helpers into {action.name}")
+            bake(rig, action, undo, step)
+        yield [action for _, action in work]
+
+
+def enabled(rig: Object) -> list[Setup]:
+    return [setup for setup in helper_store.read(rig) if setup.enabled]
+
+
+def playable_actions(rig: Object) -> list[Action]:
+    return [action for action in actions.actions_of(rig) if keys.tracks(action, rig)]
+
+
+def bake_to_new_action(rig: Any, action: Action) -> Action:
+    """A copy of `action` with keys for the helpers."""
+    copy = copy_action(action, rig, f"{action.name} Baked")
+    with ExitStack() as undo:
+        undo.callback(bpy.data.actions.remove, copy)
+        bake(rig, copy, undo)
+        undo.pop_all()
+    return copy
+
+
+def bake(rig: Any, action: Action, undo: ExitStack, progress: Progress = silent) -> None:
+    """Key the helpers on every frame of `action`. Closing `undo` takes it all back."""
+    clip = read_clip(rig, action, progress=progress)
+    frames = np.round(clip.times * actions.scene_fps(), 4)
+    fresh: dict[tuple[str, str], Floats] = {}
+    outputs: dict[Channel, Floats] = {}
+    for setup in enabled(rig):
+        try:
+            run = helpers.ready(rig, setup)
+            drivers = [
+                fresh[slot]
+                if (slot := helpers.slot(channel)) in fresh
+                else _driver_values(rig, action, clip, frames, channel)
+                for channel in setup.drivers
+            ]
+        except MotionwrightError as error:
+            raise MotionwrightError(f'Helper set-up "{setup.name}": {error.message}') from error
+        outputs.update(zip(setup.outputs, run(drivers), strict=True))
+        fresh = {helpers.slot(channel): values for channel, values in outputs.items()}
+    for channel, values in outputs.items():
+        if channel.kind == "shape_key":
+            path, keyed = _link_shape(rig, channel.name, undo), values
+        else:
+            name, keyed = _bone_channel(rig.pose.bones[channel.bone], channel.kind, values)
+            path = actions.bone_path(channel.bone, name)
+        for index, column in enumerate(keyed.T):
+            _replace_keys(
+                _curve(action, rig, path, index, channel.bone, undo), frames, column, undo
+            )
+
+
+def _driver_values(
+    rig: Any, action: Action, clip: Clip, frames: Floats, channel: Channel
+) -> Floats:
+    """(F, width), as `helpers.driver_value` reads them frame by frame."""
+    if channel.kind == "property":
+        holder = helpers.property_holder(rig, channel)
+        path = f"{holder.path_from_id() if channel.bone else ''}{_subscript(channel.name)}"
+        if any(curve.data_path == path for curve in stage.drivers(rig)):
+            raise MotionwrightError(
+                f'"{channel.label}" is set by a Blender driver. Follow what drives it instead.'
+            )
+        return keys.sample(keys.tracks(action, rig), path, frames, [float(holder[channel.name])])
+    layout = clip.source.layout
+    assert isinstance(layout, BlenderLayout)
+    joint = [entry[1:] for entry in layout.joints].index((rig.name, channel.bone))
+    rest = clip.skeleton
+    back = quat.conj(rest.rotations[joint])
+    moves = quat.rotate(back, clip.translations[:, joint] - rest.translations[joint])
+    turns = quat.mul(back, clip.rotations[:, joint])
+    return helpers.part_of((moves / clip.source.unit_m, turns, clip.scales[:, joint]), channel)
+
+
+def _bone_channel(bone: Any, kind: str, values: Floats) -> tuple[str, Floats]:
+    """The bone's property for an output, and the (F, N) values in its rotation mode."""
+    mode = bone.rotation_mode
+    if kind != "rotation":
+        return kind, values
+    turns = quat.unroll(values)
+    if mode == "AXIS_ANGLE":
+        angles = 2.0 * np.arctan2(length(turns[:, 1:]), turns[:, 0])
+        turns = np.column_stack([angles, unit(turns[:, 1:])])
+    elif mode != "QUATERNION":
+        turns = euler.continuous_xyz(turns, mode)
+    return channels.rotation_channel(mode), turns
+
+
+def _link_shape(rig: Any, name: str, undo: ExitStack) -> str:
+    """Make a shape key copy a property of the armature, and give that property's path.
+
+    The keys can then sit in the armature's own action, in any version of Blender and for every
+    exporter. The driver has no expression, so it needs no script to run.
+    """
+    carrier = helpers.shape_property(name)
+    blocks = helpers.shape_keys(rig, name)
+    if carrier not in rig:
+        rig[carrier] = float(blocks[0].value)
+        undo.callback(rig.pop, carrier, None)
+    for block in blocks:
+        key = block.id_data
+        found: Any = [
+            each for each in stage.drivers(key) if each.data_path == actions.shape_path(name)
+        ]
+        if found:
+            paths = [target.data_path for v in found[0].driver.variables for target in v.targets]
+            if paths != [_subscript(carrier)]:
+                raise MotionwrightError(f'The shape key "{name}" has a driver already. Remove it.')
+            continue
+        undo.callback(setattr, block, "value", block.value)
+        if key.animation_data is None:
+            undo.callback(key.animation_data_clear)
+        driver = block.driver_add("value").driver
+        undo.callback(block.driver_remove, "value")
+        driver.type = "SUM"
+        target = driver.variables.new().targets[0]
+        target.id, target.data_path = rig, _subscript(carrier)
+    return _subscript(carrier)
+
+
+def _subscript(name: str) -> str:
+    return f'["{bpy.utils.escape_identifier(name)}"]'
+
+
+def _curve(action: Any, rig: Object, path: str, index: int, group: str, undo: ExitStack) -> Any:
+    holder = action
+    if actions.HAS_SLOTS:
+        holder = action.layers[0].strips[0].channelbag(actions.slot_for(action, rig))
+    curve = holder.fcurves.find(path, index=index)
+    if curve is None:
+        curve = holder.fcurves.new(path, index=index)
+        undo.callback(holder.fcurves.remove, curve)
+        if group:
+            curve.group = holder.groups.get(group) or holder.groups.new(group)
+    return curve
+
+
+def _replace_keys(curve: Any, frames: Floats, values: Floats, undo: ExitStack) -> None:
+    points = curve.keyframe_points
+    saved = {name: np.empty(len(points) * n, kind) for name, (n, kind) in _KEY_FIELDS.items()}
+    for name, buffer in saved.items():
+        points.foreach_get(name, buffer)
+    undo.callback(_set_keys, curve, saved)
+    undo.callback(setattr, curve, "mute", curve.mute)
+    curve.mute = False
+    baked = {
+        "interpolation": np.full(len(frames), actions.LINEAR, np.int32),
+        "co": np.column_stack([frames, values]).astype(np.float32).ravel(),
+    }
+    _set_keys(curve, baked)
+
+
+def _set_keys(curve: Any, fields: dict[str, Any]) -> None:
+    curve.keyframe_points.clear()
+    curve.keyframe_points.add(len(fields["interpolation"]))
+    for name, values in fields.items():
+        curve.keyframe_points.foreach_set(name, values)
+    curve.update()

@@ -1,0 +1,119 @@
+"""Baking and fitting helpers from file to file. This replaces the scene: run it in a child."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Action, Object
+
+from ..errors import MotionwrightError
+from ..formats.options import ReadOptions
+from ..formats.selection import Selection
+from ..progress import Progress, part, silent
+from ..skin.decompose.solve import Settings
+from ..skin.rbf import fit
+from . import (
+    bake_sample,
+    bake_scene,
+    files,
+    helper_bake,
+    helper_examples,
+    helper_fit,
+    helper_store,
+    meshes,
+    takes,
+)
+from .bake_file import choose
+
+
+def bake_file(src: str, out: str, clip: str | None, progress: Progress = silent) -> dict[str, Any]:
+    """Write `src` with keys for its helpers in the named action, or in all."""
+    warnings = files.open_file(src)
+    rigs = [rig for rig in helper_store.rigs_with_setups() if helper_bake.enabled(rig)]
+    if not rigs:
+        raise MotionwrightError("no armature has a helper set-up that is turned on")
+    work = [(rig, action) for rig in rigs for action in helper_bake.playable_actions(rig)]
+    names = list(dict.fromkeys(action.name for _, action in work))
+    chosen = [names[index] for index in Selection(clip, every=clip is None).pick(names)]
+    for index, (rig, action) in enumerate(work):
+        progress(index / len(work), f"Baking helpers into {action.name}")
+        if action.name in chosen:
+            helper_bake.bake(rig, action, ExitStack())
+    setups = [setup.name for rig in rigs for setup in helper_bake.enabled(rig)]
+    played = [t for t in takes.of_scene()[0] if any(a.name in chosen for a in t.plays.values())]
+    files.save_file(out, animations=played if clip else None)
+    return {"actions": chosen, "setups": setups, "warnings": list(warnings)}
+
+
+def fit_file(
+    src: str,
+    out: str,
+    settings: Settings,
+    options: fit.Options,
+    read: ReadOptions,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Write `src` with fitted helpers, baked into every action."""
+    warnings = files.open_file(src, read)
+    scene = bake_sample.current_scene()
+    skinned = [obj for obj in scene.objects if obj.type == "MESH" and meshes.armature_of(obj)]
+    skinned.sort(key=lambda obj: (obj.visible_get(), len(obj.data.vertices)), reverse=True)
+    obj = choose(skinned, options.object, "skinned mesh")
+    rig, name = helper_examples.rig_of(obj), obj.name
+    held_out = _actions(rig, options.hold_out)
+    wanted = _actions(rig, options.clips) or helper_bake.playable_actions(rig)
+    clips = [action for action in wanted if action not in held_out]
+    steps = helper_examples.observe(
+        obj,
+        clips,
+        held_out,
+        random_poses=options.random_poses,
+        preserve_volume=options.preserve_volume,
+    )
+    observed = bake_sample.finished(steps, part(progress, 0.0, 0.2))
+    taken = bake_sample.armature(rig).bones.keys()
+    fitting = part(progress, 0.2, 0.8)
+    found = fit.fit_helpers(observed.examples, settings, options.key_poses, taken, fitting)
+    before, after = fit.errors_pct(found, observed.unseen)
+    fitted = helper_fit.apply(obj, observed, found)
+    with helper_bake.helpers_baked([rig], part(progress, 0.8, 0.9)):
+        if Path(out).suffix.lower() == ".blend":
+            bake_scene.hide(obj)
+        else:
+            bake_scene.take_name(fitted, obj)
+            obj.parent = None  # The glTF exporter takes an armature's children along.
+        progress(0.9, f"Writing {Path(out).name}")
+        files.save_file(out, objects=[each for each in _exported() if each != obj])
+    names = observed.examples.names
+    return {
+        "object": name,
+        "helpers": [
+            {
+                "name": helper.name,
+                "parent": names[helper.parent],
+                "drivers": [channel.bone for channel in helper.setup.drivers],
+                "key_poses": len(helper.setup.poses),
+            }
+            for helper in found.helpers
+        ],
+        "fitted_on": [action.name for action in clips],
+        "held_out": [action.name for action in held_out],
+        "error_before_pct": before,
+        "error_after_pct": after,
+        "warnings": list(warnings),
+    }
+
+
+def _actions(rig: Object, names: Sequence[str]) -> list[Action]:
+    found = helper_bake.playable_actions(rig)
+    clips = {take.plays.get(rig): take.name for take in takes.of_scene()[0]}
+    known = [clips.get(action, action.name) for action in found]
+    return [found[Selection(name).pick(known)[0]] for name in names]
+
+
+def _exported() -> list[Object]:
+    layer: Any = bpy.context.view_layer
+    widgets = {bone.custom_shape for obj in layer.objects if obj.pose for bone in obj.pose.bones}
+    return [obj for obj in layer.objects if obj not in widgets]

@@ -1,0 +1,65 @@
+"""Bake a file's deforming mesh to bones."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import MotionwrightError
+from ..files import require_file
+from ..progress import Progress, part, silent
+from ..skin.bake import solve
+from ..skin.decompose.solve import Settings
+from ..skin.recording import Recorded, Solution, Subject
+from . import child
+
+WRITES = (".glb", ".gltf", ".fbx", ".blend", ".usd", ".usda", ".usdc", ".usdz")
+
+
+@dataclass(frozen=True, eq=False)
+class Bake:
+    recorded: Recorded
+    solution: Solution
+    written: bool
+    """False if the error was over the limit."""
+
+
+def bake_bones(
+    subject: Subject,
+    out: str,
+    settings: Settings,
+    max_error_pct: float | None = None,
+    progress: Progress = silent,
+) -> Bake:
+    """Solve, and write `out` unless the RMS error is over `max_error_pct`."""
+    require_file(subject.path)
+    require_writable_format(out)
+    recorded: Recorded = child.call(
+        "blender.bake_file:record_file", subject=subject, progress=part(progress, 0.0, 0.3)
+    )
+    recording = recorded.recording
+    if len(recording.frames) > 1 and not np.ptp(recording.poses, axis=0).any():
+        first, last = recording.frames[[0, -1]]
+        raise MotionwrightError(
+            f"{recorded.object!r} does not move in frames {first:g} to {last:g}: choose another"
+            " with --object, --name or --frames",
+            subject.path,
+        )
+    solution = solve(recording, subject.mode, settings, part(progress, 0.3, 0.9))
+    if max_error_pct is not None and solution.error.rms_pct > max_error_pct:
+        return Bake(recorded, solution, written=False)
+    progress(0.9, f"Writing {Path(out).name}")
+    child.call(
+        "blender.bake_file:write_file",
+        subject=subject,
+        recording=replace(recording, poses=recording.poses[:0]),
+        solution=solution,
+        out=out,
+    )
+    return Bake(recorded, solution, written=True)
+
+
+def require_writable_format(out: str) -> None:
+    """Refuse before the long work, not after it."""
+    if Path(out).suffix.lower() not in WRITES:
+        raise MotionwrightError(f"cannot hold a skinned mesh: use one of {' '.join(WRITES)}", out)

@@ -1,0 +1,38 @@
+"""Bake a file's helper bones to keys, or fit new ones to it."""
+
+from typing import Any
+
+from ..files import require_file
+from ..formats.options import ReadOptions
+from ..progress import Progress, silent
+from ..skin.decompose.solve import Settings
+from ..skin.rbf.fit import Options
+from . import child
+from .bake_bones import require_writable_format
+
+
+def bake_helpers(
+    src: str, out: str, clip: str | None = None, progress: Progress = silent
+) -> dict[str, Any]:
+    """Write the .blend `src` as `out`, with keys for its helpers. Gives the JSON fields."""
+    return _run("bake_file", src, out, progress, clip=clip)
+
+
+def fit_helpers(
+    src: str,
+    out: str,
+    settings: Settings,
+    options: Options = Options(),
+    read: ReadOptions = ReadOptions(),
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Write `src` as `out`, with fitted and baked helpers. Gives the JSON fields."""
+    return _run("fit_file", src, out, progress, settings=settings, options=options, read=read)
+
+
+def _run(function: str, src: str, out: str, progress: Progress, **rest: Any) -> dict[str, Any]:
+    require_file(src)
+    require_writable_format(out)
+    target = f"blender.helper_file:{function}"
+    fields: dict[str, Any] = child.call(target, src=src, out=out, progress=progress, **rest)
+    return fields

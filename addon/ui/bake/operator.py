@@ -1,0 +1,83 @@
+"""The Bake to Bones button."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, Object
+
+from ...errors import MotionwrightError
+from ...progress import Progress
+from . import settings
+from .stepped import Solver, SteppedOperator, Steps
+
+
+class BakeBones(SteppedOperator):
+    """Make an armature, skin weights and an action that play the active mesh's deformation"""
+
+    bl_idname = "motionwright.bake_bones"
+    bl_label = "Bake to Bones"
+
+    @classmethod
+    def lacking(cls, context: Context) -> str:
+        if reason := lacking_mesh(context):
+            return reason
+        if settings.of(context).mode != "all" and _rig(context) is None:
+            return "Choose the rig"
+        return ""
+
+    def plan(self, context: Any) -> tuple[Steps, Solver]:
+        from ...blender import bake_sample
+        from ...skin.bake import solve
+        from ...skin.decompose.solve import Settings
+
+        chosen, source = settings.of(context), context.active_object
+        span = chosen if chosen.use_frame_range else context.scene
+        frames = bake_sample.frame_range(span.frame_start, span.frame_end)
+        rest_frame = chosen.rest_frame if chosen.use_rest_frame else span.frame_start
+        mode = chosen.mode
+        rig = None if mode == "all" else _rig(context)
+        target = chosen.target_error_pct if chosen.use_target_error else None
+        how = Settings(
+            chosen.bones, target, chosen.influences, chosen.iterations, chosen.smoothness
+        )
+        self._ids = source.session_uid, rig and rig.session_uid
+
+        def solver(recording: Any, progress: Progress) -> Any:
+            return recording, solve(recording, mode, how, progress)
+
+        return bake_sample.record(source, frames, rest_frame, rig), solver
+
+    def finish(self, context: Context, result: Any) -> str:
+        from ...blender import bake_build, bake_scene
+
+        recording, solution = result
+        source, rig = still_there(self._ids[0]), still_there(self._ids[1]) if self._ids[1] else None
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        baked = bake_build.build(source, rig, recording, solution, f"{source.name} Bones")
+        for obj in filter(None, (source, rig)):
+            bake_scene.hide(obj)
+        bake_scene.select_only([baked.rig, baked.mesh])
+        count, error = solution.skinning.weights.shape[1], solution.error.rms_pct
+        return f"Baked to {count} bones, with an error of {error:.3f}%. The source is hidden"
+
+
+def lacking_mesh(context: Context) -> str:
+    obj = context.view_layer.objects.active if context.view_layer else None
+    if obj is None or obj.type != "MESH":
+        return "Select a mesh"
+    return "" if obj.mode == "OBJECT" else "Go to Object Mode"
+
+
+def still_there(session_uid: int) -> Object:
+    """An object that the work began with, even if it has been renamed since."""
+    for obj in bpy.data.objects:
+        if obj.session_uid == session_uid and obj.users_scene:
+            return obj
+    raise MotionwrightError("An object was deleted while the work ran")
+
+
+def _rig(context: Any) -> Object | None:
+    name = settings.of(context).rig
+    rig = context.scene.objects.get(name) if name else context.active_object.find_armature()
+    return rig if rig and rig.type == "ARMATURE" else None

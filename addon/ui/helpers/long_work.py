@@ -1,0 +1,91 @@
+"""The Bake to Keys and Fit Helpers buttons."""
+
+from typing import Any
+
+from bpy.types import Context
+
+from ...progress import Progress
+from .. import active
+from ..bake.operator import lacking_mesh, still_there
+from ..bake.stepped import Solver, SteppedOperator, Steps
+from ..operators import Operator
+from . import settings
+from .channels import lacking_editable
+
+FIT_ERRORS = "motionwright_fit_error_pct"
+"""On a fitted mesh: the error of plain skinning on unseen poses, without and with the helpers."""
+
+
+class BakeHelpers(Operator):
+    """Make a copy of the action with keys for all helpers, which plays without the add-on"""
+
+    bl_idname = "motionwright.bake_helpers"
+    bl_label = "Bake to Keys"
+
+    @classmethod
+    def lacking(cls, context: Context) -> str:
+        if not any(setup.enabled for setup in settings.setups(context)):
+            return lacking_editable(context) or "Add a set-up, or turn one on"
+        needs_action = not settings.of(context).bake_all
+        return lacking_editable(context) or active.lacking(context, needs_action)
+
+    def run(self, context: Context) -> str:
+        from ...blender import actions, helper_bake
+
+        rig, playing = active.require_armature(context), active.action(context)
+        sources = helper_bake.playable_actions(rig) if settings.of(context).bake_all else [playing]
+        baked = {each: helper_bake.bake_to_new_action(rig, each) for each in sources if each}
+        if playing in baked:
+            actions.assign(rig, baked[playing])
+        return f"Baked the helpers into {len(baked)} new action{'s' * (len(baked) != 1)}"
+
+
+class FitHelpers(SteppedOperator):
+    """Add helper bones, and a copy of the mesh that imitates its deformation by plain skinning"""
+
+    bl_idname = "motionwright.fit_helpers"
+    bl_label = "Fit Helpers"
+
+    @classmethod
+    def lacking(cls, context: Any) -> str:
+        if reason := lacking_mesh(context):
+            return reason
+        is_skinned = context.active_object.find_armature()
+        return lacking_editable(context) if is_skinned else "Select a mesh that has an armature"
+
+    def plan(self, context: Any) -> tuple[Steps, Solver]:
+        from ...blender import helper_bake, helper_examples
+        from ...skin.decompose.solve import Settings
+        from ...skin.rbf import fit
+
+        chosen, obj = settings.of(context), context.active_object
+        rig: Any = helper_examples.rig_of(obj)
+        how = Settings(chosen.bones, None, chosen.influences, fit.ITERATIONS, chosen.smoothness)
+        key_poses, taken = chosen.key_poses, rig.data.bones.keys()
+        self._mesh = obj.session_uid
+
+        def solver(observed: Any, progress: Progress) -> Any:
+            found = fit.fit_helpers(observed.examples, how, key_poses, taken, progress)
+            return observed, found, fit.errors_pct(found, observed.unseen)
+
+        steps = helper_examples.observe(
+            obj,
+            helper_bake.playable_actions(rig) if chosen.use_actions else [],
+            random_poses=chosen.random_poses,
+            preserve_volume=chosen.preserve_volume,
+        )
+        return steps, solver
+
+    def finish(self, context: Context, result: Any) -> str:
+        from ...blender import bake_scene, helper_fit
+
+        observed, found, (before, after) = result
+        source = still_there(self._mesh)
+        fitted = helper_fit.apply(source, observed, found)
+        fitted[FIT_ERRORS] = (before, after)
+        bake_scene.hide(source)
+        bake_scene.select_only([fitted])
+        return (
+            f"Added {len(found.helpers)} helpers: the error on unseen poses fell from "
+            f"{before:.3f}% to {after:.3f}%. The source is hidden"
+        )
