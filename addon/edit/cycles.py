@@ -10,6 +10,7 @@ from ..motion.clip import Clip
 from ..motion.roles import Roles
 from ..progress import Progress, part, silent
 from .features import Features, describe
+from .loop_options import LoopFixOptions
 
 GOOD_SCORE = 0.6
 """Up to this score a stretch repeats well."""
@@ -53,8 +54,8 @@ class Search:
 def find_cycles(
     clip: Clip,
     roles: Roles,
-    min_s: float = 0.3,
-    max_s: float = 4.0,
+    min_s: float = LoopFixOptions.min_s,
+    max_s: float = LoopFixOptions.max_s,
     count: int = 8,
     progress: Progress = silent,
 ) -> Search:

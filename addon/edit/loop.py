@@ -15,7 +15,7 @@ from ..motion.roles import Roles, find_roles
 from ..progress import Progress, part, silent
 from . import attempts, cycles, plant, seam
 from .body import Change, body_joints, is_closed, largest_change
-from .cycles import Search
+from .cycles import Cycle, Search
 from .draft import Draft, prepare
 from .loop_options import LoopFixOptions
 from .offsets import Fade
@@ -56,15 +56,25 @@ def fix_loop(
     settings: LoopSettings = LoopSettings(),
     roles: Roles | None = None,
     progress: Progress = silent,
+    *,
+    cycle: Cycle | None = None,
 ) -> LoopFix:
     """The least change that makes `clip` pass the gate with `settings`. Raises `NoCycle`.
 
-    Travel stays if `settings.root_motion` is set, and is taken out if it is not.
+    Travel stays if `settings.root_motion` is set, and is taken out if it is not. `cycle` is one
+    that `find_cycles` gave, to use in place of a search.
     """
     if options.in_place and settings.root_motion:
         raise MotionwrightError("a loop cannot both stay in place and keep its root motion")
     roles = roles or find_roles(clip.skeleton)
-    piece, search = _choose(clip, roles, options, settings, part(progress, 0.0, 0.6))
+    if cycle:
+        piece, search, options = (
+            cut(clip, cycle.first, cycle.last),
+            None,
+            replace(options, find=True),
+        )
+    else:
+        piece, search = _choose(clip, roles, options, settings, part(progress, 0.0, 0.6))
     frames = (piece.frame(0), piece.frame(-1))
     is_cut = piece is not clip
     steps = [f"cut frames {frames[0]} to {frames[1]}"] if is_cut else []

@@ -10,7 +10,7 @@ class LoopFixOptions:
     find: bool = False
     """Search the clip, or `frames` of it, for its best cycle."""
     min_s: float = 0.3
-    max_s: float = 4.0
+    max_s: float = 8.0
     frames: tuple[int, int] | None = None
     """The first and last frame to keep."""
     blend_s: float | None = None

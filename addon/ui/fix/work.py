@@ -1,0 +1,85 @@
+"""From the scene and the panel's settings to work on arrays, and from its result to an action."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import bpy
+from bpy.types import Action, Context, Object
+
+from ...blender import actions, write
+from ...blender.plain_copy import plain_copy
+from ...checks.config import Config
+from ...edit import clean, cycles, loop
+from ...edit.clean import Cleaned
+from ...edit.cycles import Search
+from ...edit.loop import LoopFix
+from ...errors import MotionwrightError
+from ...jobs.check import config_for
+from ...motion.clip import Clip
+from ...motion.roles import find_roles
+from ...progress import Progress
+from .. import active
+from ..loop import settings as loop_panel
+from . import settings, state
+
+
+def find_cycles(context: Context) -> Callable[[Progress], Search]:
+    clip, options = active.CLIP.now(context), settings.loop_options(context)
+    roles = find_roles(clip.skeleton, loop_panel.role_overrides(context))
+    return lambda progress: cycles.find_cycles(
+        clip, roles, options.min_s, options.max_s, progress=progress
+    )
+
+
+def fix_loop(context: Context) -> Callable[[Progress], LoopFix]:
+    clip, options = active.CLIP.now(context), settings.loop_options(context)
+    roles = find_roles(clip.skeleton, loop_panel.role_overrides(context))
+    limits, found = loop_panel.loop_settings(context), state.found(context)
+    cycle = None
+    if options.frames:
+        options = replace(options, frames=_in_clip(clip, *options.frames))
+    elif options.find and found and found.search.cycles:
+        cycle = found.search.cycles[found.chosen]
+    return lambda progress: loop.fix_loop(clip, options, limits, roles, progress, cycle=cycle)
+
+
+def clean_up(context: Context) -> Callable[[Progress], Cleaned]:
+    clip, options = active.CLIP.now(context), settings.clean_options(context)
+    config = config_for(bpy.data.filepath) if bpy.data.filepath else Config()
+    limits = config.settings_for(bpy.data.filepath or ".", clip.name)
+    limits = limits.changed({"roles": loop_panel.role_overrides(context)})
+    return lambda progress: clean.clean(clip, options, limits, progress)
+
+
+def to_scene(clip: Clip) -> float:
+    """Scene frames in one frame of the clip, whose keys may have been baked at another rate."""
+    return actions.scene_fps() / clip.fps
+
+
+def require_keyable(obj: Object, on_copy: bool) -> None:
+    if not on_copy and (reason := write.why_not_keyable(obj)):
+        raise MotionwrightError(f"{reason}, or fix it on a copy")
+
+
+def put(context: Context, rig_uid: int, clip: Clip, name: str, on_copy: bool) -> Action:
+    """A new action for the rig, which may have been renamed or deleted since the work began."""
+    obj = next((obj for obj in bpy.data.objects if obj.session_uid == rig_uid), None)
+    if obj is None:
+        raise MotionwrightError("The armature is gone")
+    if on_copy:
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        obj, clip = plain_copy(obj, clip)
+        layer: Any = context.view_layer
+        layer.objects.active = obj
+        obj.select_set(True)
+    return write.write_action(obj, clip, name)
+
+
+def _in_clip(clip: Clip, first: int, last: int) -> tuple[int, int]:
+    rate = to_scene(clip)
+    start, end = (round(clip.frame(key) * rate) for key in (0, -1))
+    if not start <= first < last <= end:
+        raise MotionwrightError(f"Choose a range within frames {start} to {end}")
+    return max(round(first / rate), clip.frame(0)), min(round(last / rate), clip.frame(-1))
