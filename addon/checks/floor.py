@@ -2,23 +2,22 @@
 
 import numpy as np
 
-from ..motion import feet, kinematics
+from ..motion import feet, kinematics, series
 from ..motion.arrays import Bools, Floats, length, runs
 from .channels import body_joints
 from .findings import Finding, Status
-from .subject import Case, Subject, when, words_of, worst_of
+from .subject import Case, Subject, when, worst_of
 
 # The starts of words in the names of clips that have no floor, and of those that may have none.
 AIRBORNE = (
-    *("fly", "flight", "swim", "levitat", "hover", "float", "glid", "climb", "ladder", "hang"),
-    *("ledge", "midair", "airborne", "inair", "underwater", "tread", "skydiv", "zipline"),
+    *("fly", "flight", "swim", "levitat", "hover", "float", "glid", "climb", "ladder", "hanging"),
+    *("ledge", "midair", "airborne", "inair", "underwater", "treading", "skydiv", "zipline"),
 )
 MAYBE_AIRBORNE = (
-    *("jump", "fall", "air", "leap", "dive", "flip", "vault", "wall"),
+    *("jump", "fall", "air", "leap", "dive", "flip", "vault", "wall", "hang"),
     *("sit", "seat", "chair", "driv", "ride", "riding", "mount"),
 )
-_NOT_AIRBORNE = ("treadmill",)
-DEEP_LIMITS = 2.0
+DEEP_LIMITS = 2.5
 LASTING_S = 0.25
 LYING_M = 0.15
 """How high the joints of a body that lies on the floor are."""
@@ -30,7 +29,7 @@ def off_the_floor(subject: Subject) -> str | None:
         return "no feet were found; if there are some, name them with --role foot=BONE"
     if subject.airborne:
         return "the config says that this clip is airborne"
-    if subject.airborne is None and (word := _named(subject, AIRBORNE)):
+    if subject.airborne is None and (word := subject.named(AIRBORNE)):
         return f"by its name ({word}) this clip has no floor; `airborne = false` overrides"
     return None
 
@@ -42,7 +41,9 @@ def upright(subject: Subject) -> Bools:
     standing = feet.HUMAN_LEG_M * subject.scale
     if len(contacts.legs) > 2:  # a spider's body hangs low between its long legs
         rest = kinematics.rest_positions(clip.skeleton)[subject.roles.pelvis, 2]
-        standing = min(standing, rest - feet.rest_sole_m(clip.skeleton, subject.roles))
+        standing = min(
+            1.3 * standing, 1.2 * (rest - feet.rest_sole_m(clip.skeleton, subject.roles))
+        )
     carried: Bools = hips - contacts.points[..., 2].min(axis=1) > 0.42 * standing
     return carried
 
@@ -53,11 +54,12 @@ def penetration(subject: Subject, limit_cm: float = 3.0) -> Finding:
     contacts, clip = subject.contacts, subject.clip
     limit = limit_cm * subject.scale
     depths = 100 * (contacts.floor_m - contacts.points[..., 2])
-    sole_cm = 100 * (_sole_m(subject) or 0.0)
+    sole_cm = 100 * (feet.sole_m(subject.clip.skeleton, subject.roles, subject.scale) or 0.0)
     resting, stands = _resting(subject), upright(subject)
     # A foot that stands flat has its sole under its joints; a tiptoe may rightly reach the floor.
     depths = depths + sole_cm * (resting & stands)[:, None]
-    in_air = _may_be_airborne(subject)
+    # A jump's feet hang below the origin when the engine lifts the character.
+    in_air = bool(may_be_airborne(subject)) and not _stands_firm(subject)
     offset_cm = 100 * (contacts.floor_m - contacts.ground_m) + sole_cm
     cases = []
     for leg, limb in enumerate(contacts.legs):
@@ -65,8 +67,8 @@ def penetration(subject: Subject, limit_cm: float = 3.0) -> Finding:
             worst = start + int(depths[start:stop, leg].argmax())
             place = subject.place(limb.end, start, stop - 1, float(depths[worst, leg]))
             lasting = stop - start >= min(LASTING_S * clip.fps, len(clip) / 2)
-            borne = stands[start:stop].all() and (resting[start:stop].any() or not in_air)
-            deep = depths[worst, leg] > DEEP_LIMITS * limit
+            borne = stands[start:stop].mean() > 0.5 and not in_air
+            deep = depths[worst, leg] > DEEP_LIMITS * limit * (1 if borne else 2)
             sunk = deep or (borne and (lasting or offset_cm > limit))
             message = (
                 f"{place.bone} is {place.value:.1f} cm under the floor {when(place)}. Raise it, run"
@@ -74,6 +76,13 @@ def penetration(subject: Subject, limit_cm: float = 3.0) -> Finding:
             )
             status: Status = "fail" if sunk else "warn"
             cases.append(Case(place, limit, "cm", message, status, clip.frame(worst)))
+    if _floor_is_guessed(subject):
+        place = subject.place(subject.roles.pelvis, 0, -1, -100 * contacts.floor_m)
+        message = (
+            f"the hips are at the origin, and the feet {place.value:.0f} cm under it, where the"
+            " floor is taken to be. Raise the clip, or set `floor_cm` to say that this is meant"
+        )
+        cases.append(Case(place, limit, "cm", message, "warn"))
     details = {"floor_cm": 100 * contacts.floor_m, "offset_cm": max(offset_cm, 0.0)}
     deepest = max(float(depths.max()), 0.0)
     above = Finding(
@@ -91,7 +100,9 @@ def penetration(subject: Subject, limit_cm: float = 3.0) -> Finding:
 def floating(subject: Subject, limit_cm: float = 4.0) -> Finding:
     if reason := off_the_floor(subject):
         return Finding("floating", "skip", reason)
-    contacts, clip, sole_m = subject.contacts, subject.clip, _sole_m(subject)
+    if _floor_is_guessed(subject):
+        return Finding("floating", "skip", "the floor's height is unknown; `floor_cm` gives it")
+    contacts, clip, sole_m = subject.contacts, subject.clip, feet.sole_m(subject.clip.skeleton, subject.roles, subject.scale)
     # Where the rest pose does not show how thick the sole is, it may be as thick as the limit.
     limit = limit_cm * subject.scale * (2 if sole_m is None else 1)
     heights = contacts.points[..., 2] - contacts.floor_m - (sole_m or 0.0)
@@ -110,11 +121,10 @@ def floating(subject: Subject, limit_cm: float = 4.0) -> Finding:
     )
     if gap_cm <= limit:
         return down
-    still = (length(contacts.slide) < 0.02 * subject.scale) & contacts.planted
-    stands_firm = bool((resting & stands & still.all(axis=1)).any())
+    stands_firm = _stands_firm(subject)
     if not stands_firm and trunk.min(initial=np.inf) < LYING_M * subject.scale:
         return Finding("floating", "pass", "the body lies on the floor")
-    if not stands_firm and (word := _may_be_airborne(subject)):
+    if not stands_firm and (word := may_be_airborne(subject)):
         reason = (
             f"by its name ({word}) this clip may be off the floor; `airborne = false` overrides"
         )
@@ -130,19 +140,22 @@ def floating(subject: Subject, limit_cm: float = 4.0) -> Finding:
     )
 
 
-def _named(subject: Subject, starts: tuple[str, ...]) -> str | None:
-    words = [word for word in words_of(subject.clip.name) if word not in _NOT_AIRBORNE]
-    return next((word for word in words if word.startswith(starts)), None)
+def may_be_airborne(subject: Subject) -> str | None:
+    return subject.named(MAYBE_AIRBORNE) if subject.airborne is None else None
 
 
-def _may_be_airborne(subject: Subject) -> str | None:
-    return _named(subject, MAYBE_AIRBORNE) if subject.airborne is None else None
+def _floor_is_guessed(subject: Subject) -> bool:
+    """Whether the floor is taken from the feet. A BVH rest pose says nothing of it."""
+    guessed = subject.floor_m is None and subject.contacts.floor_m != 0
+    return guessed and subject.clip.source.format == "bvh"
 
 
-def _sole_m(subject: Subject) -> float | None:
-    """How far a standing foot's lowest joint is above the floor, if the rest pose stands on it."""
-    sole_m = feet.rest_sole_m(subject.clip.skeleton, subject.roles)
-    return max(sole_m, 0.0) if -0.02 < sole_m / subject.scale < 0.15 else None
+def _stands_firm(subject: Subject) -> bool:
+    """Whether, for a moment, all feet are as still as only a floor keeps them."""
+    contacts = subject.contacts
+    speeds = length(np.diff(contacts.points, axis=0)) * subject.clip.fps / subject.scale
+    still = ((speeds < 0.01) & contacts.planted[1:]).all(axis=1) & upright(subject)[1:]
+    return bool(series.without_short(still, max(2, round(0.07 * subject.clip.fps))).any())
 
 
 def _resting(subject: Subject) -> Bools:

@@ -25,13 +25,12 @@ def frozen(subject: Subject, limit_s: float = 0.15) -> Finding:
             " if not, its action was exported without keys"
         )
         return worst_of("frozen", [Case(place, limit_s, "s", message, "warn")], moving)
-    cases = []
+    cases, is_capture = [], _is_capture(clip, activity)
     for start, stop in runs(activity < STILL_PER_FRAME):
         seconds = float(clip.times[stop] - clip.times[start])
-        # An animator eases into a hold and out of it. A capture that drops out just stops.
-        edges = [activity[step] for step in (start - 1, stop) if 0 <= step < len(activity)]
-        abrupt = min(edges) * clip.fps > _ABRUPT_PER_S
-        if seconds >= limit_s - 1e-6 and (abrupt or _is_capture(clip, activity)):
+        if seconds >= limit_s - 1e-6 and (
+            is_capture or _is_abrupt(activity, start, stop, clip.fps)
+        ):
             place = subject.place(None, start, stop, seconds)
             message = (
                 f"the whole character freezes for {seconds:.2f} s {when(place)}, as when a capture"
@@ -48,6 +47,16 @@ def _activity(clip: Clip, scale: float) -> Floats:
         largest = length(channel.steps).max(axis=1)
         activity = np.maximum(activity, largest / (scale if channel.kind == "translation" else 1))
     return activity
+
+
+def _is_abrupt(activity: Floats, start: int, stop: int, fps: float) -> bool:
+    """An animator eases into a hold and out of it. Lost frames just stop, and then catch up."""
+    before, after = activity[max(start - 2, 0) : start], activity[stop : stop + 2]
+    if min(*before, *after, np.inf) < STILL_PER_FRAME:  # from hold to hold: a stepped style
+        return False
+    if len(before) and len(after) == 2 and after[0] > 2 * after[1]:
+        return True
+    return bool(min(*before[-1:], *after[:1], np.inf) * fps > _ABRUPT_PER_S)
 
 
 def _is_capture(clip: Clip, activity: Floats) -> bool:

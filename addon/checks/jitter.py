@@ -21,6 +21,7 @@ LIMIT_CM = 0.2
 WINDOWS = ((12, 0.25, 0.5), (20, 0.5, 0.33))
 """Least frames, least seconds, and the share of zigzags in so long a window that is jitter."""
 SHORTEST = 10
+BRIEF_S = 0.6
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,17 @@ def jitter(subject: Subject, limit_deg: float = LIMIT_DEG, limit_cm: float = LIM
         place = subject.place(noise.joint, noise.first, noise.last, noise.size)
         limit = limit_deg if noise.channel == "rotation" else limit_cm * subject.scale
         # Few captures track hands and feet without a flutter now and then, and it hardly shows.
-        passing = noise.last - noise.first < len(clip) / 4
-        slight = noise.joint in ends and noise.size < (2 if passing else 1) * limit
+        seconds = (noise.last - noise.first) / clip.fps
+        passing = seconds < clip.duration / 4 and (seconds < BRIEF_S or noise.size < 2 * limit)
+        is_digit = clip.skeleton.parents[noise.joint] in ends
+        slight = noise.joint in ends and (passing or noise.size < (4 if is_digit else 1) * limit)
+        # Over a few frames, a wide zigzag may as well be a shaken fist or a gallop.
+        shaken = seconds < BRIEF_S and noise.size > 20 * limit
         message = (
             f"{place.bone} trembles by {noise.size:.2f}{SIGNS[noise.channel]} from frame to frame"
             f" {when(place)}. Smooth its curves, or run fix"
         )
-        shows = body[noise.joint] and not slight
+        shows = body[noise.joint] and not slight and not shaken
         cases.append(Case(place, limit, UNITS[noise.channel], message, "fail" if shows else "warn"))
     calm = Finding("jitter", "pass", "the curves are smooth", limit=limit_deg, unit="deg")
     return worst_of("jitter", cases, calm)

@@ -18,23 +18,20 @@ _SAID = {
     "not_unit": "has rotation keys that are not unit quaternions {when}, which distort the mesh"
     " in engines that do not normalize them. Normalize them",
     "sign_flip": "changes the sign of its quaternion {when}. Engines take the short way, but curve"
-    " editors, cubic keys and networks spin the long way round",
+    " editors, cubic keys and networks spin the long way round. Negate those keys",
 }
 
 
 def keys(subject: Subject) -> Finding:
     clip, cases, wraps = subject.whole, [], 0
     for fault in sorted(clip.source.key_faults, key=lambda fault: list(_SAID).index(fault.kind)):
-        times = fault.times
-        if fault.kind == "sign_flip":
-            times = tuple(time for time in times if not _is_wrap(clip, fault.bone, time))
-            wraps += len(fault.times) - len(times)
+        is_flip = fault.kind == "sign_flip"
+        times = _flips(clip, fault) if is_flip else fault.times
+        wraps += len(fault.times) - len(times)
         for first, last in _spans({round(time * clip.fps) for time in times}):
             place = Place(fault.bone, first, last)
             message = f"{fault.bone} {_SAID[fault.kind].format(when=when(place))}, or run fix"
-            if fault.kind == "sign_flip":
-                message = f"{fault.bone} {_SAID[fault.kind].format(when=when(place))}. Run fix"
-            status: Status = "warn" if fault.kind == "sign_flip" else "fail"
+            status: Status = "warn" if is_flip else "fail"
             cases.append(Case(place, None, None, message, status, details={"fault": fault.kind}))
     said = "the keys are sound"
     if wraps:
@@ -74,15 +71,17 @@ def _held_over(values: Floats, broken: Bools, rest: Floats) -> Floats:
     return np.where(broken.all(axis=0)[:, None], rest, values[rows, np.arange(len(rest))])
 
 
-def _is_wrap(clip: Clip, bone: str, time: float) -> bool:
-    """Whether a flip is only w being kept positive, which half of all exported clips have."""
-    if bone not in clip.skeleton.names or len(clip) < 2:
-        return False
-    key = max(1, int(np.abs(clip.times - time).argmin()))
-    return bool(np.all(clip.rotations[key - 1 : key + 1, clip.skeleton.index(bone), 0] >= -1e-6))
+def _flips(clip: Clip, fault: KeyFault) -> tuple[float, ...]:
+    """The times of those flips that are not just w being kept positive, as exporters do."""
+    if fault.bone not in clip.skeleton.names or len(clip) < 2:
+        return fault.times
+    times = np.array(fault.times)
+    after = np.clip(np.searchsorted(clip.times, times - 0.25 / clip.fps), 1, len(clip) - 1)
+    w = clip.rotations[:, clip.skeleton.index(fault.bone), 0]
+    return tuple(times[np.minimum(w[after - 1], w[after]) < -1e-6].tolist())
 
 
 def _spans(frames: set[int]) -> list[tuple[int, int]]:
-    ordered = np.array(sorted(frames), dtype=np.int64)
+    ordered = np.array(sorted(frames), dtype=float)
     groups = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
     return [(int(group[0]), int(group[-1])) for group in groups if len(group)]

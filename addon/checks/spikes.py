@@ -5,6 +5,7 @@ frames beside it are calm in its direction, and so, mostly, are the bones beside
 candidates under test.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -22,8 +23,11 @@ from .subject import Case, Subject, when, worst_of
 LIMIT_DEG = 8.0
 LIMIT_CM = 4.0
 LIMIT_PCT = 10.0
-POP_CONTRAST = 2.1
+POP_CONTRAST = 2.2
 JUMP_CONTRAST = 4.0
+SURE_CONTRAST = 10.0
+IMPOSSIBLE_DEG_S = 3000.0
+CUT_BONES = 6
 LASTING_LIMITS: dict[Kind, float] = {"rotation": 2.5, "translation": 2.0, "scale": np.inf}
 """How many limits a step must be that does not come back. `bone_stretch` judges those of scale."""
 _LONGEST_POP_S = 0.1
@@ -39,6 +43,8 @@ class Spike:
     size: float
     """In degrees, centimetres or percent."""
     kind: Literal["pop", "jump"]
+    contrast: float = np.inf
+    """Its size over the unrest around it."""
 
 
 def spike(subject: Subject, limit_deg: float = LIMIT_DEG, limit_cm: float = LIMIT_CM) -> Finding:
@@ -47,7 +53,9 @@ def spike(subject: Subject, limit_deg: float = LIMIT_DEG, limit_cm: float = LIMI
         return Finding("spike", "skip", "too short: this needs 5 frames")
     limits = _limits(subject.scale, limit_deg, limit_cm)
     cases = []
-    for found in find_spikes(clip, subject.roles, limit_deg, limit_cm):
+    spikes = find_spikes(clip, subject.roles, limit_deg, limit_cm)
+    together = Counter(found.first for found in spikes)
+    for found in spikes:
         place = subject.place(found.joint, found.first, found.last, found.size)
         amount = f"{found.size:.1f}{SIGNS[found.channel]} {when(place)}"
         if found.kind == "pop":
@@ -55,9 +63,7 @@ def spike(subject: Subject, limit_deg: float = LIMIT_DEG, limit_cm: float = LIMI
         else:
             verb = "teleports" if found.channel == "translation" else "snaps"
             said = f"{verb} by {amount} and stays there. Blend or cut the clip there, or run fix"
-        # A reaction may well start at full tilt, and nothing lies beyond an end to say otherwise.
-        at_end = found.kind == "jump" and found.first in (1, len(clip) - 1)
-        doubtful = at_end and found.channel == "rotation"
+        doubtful = _may_be_meant(found, subject, together[found.first])
         limit, message = limits[found.channel], f"{place.bone} {said}"
         cases.append(
             Case(place, limit, UNITS[found.channel], message, "warn" if doubtful else "fail")
@@ -84,6 +90,17 @@ def find_spikes(
         steps = _jumps(channel, beside, limit, longest, taken)
         found += [*pops, *(step for step in steps if body[step.joint])]
     return sorted(found, key=lambda spike: (spike.first, spike.joint))
+
+
+def _may_be_meant(found: Spike, subject: Subject, together: int) -> bool:
+    """Animators do snap a limb into a pose, and a reaction may well start at full tilt."""
+    if found.kind == "pop" or found.channel != "rotation":
+        return False
+    if found.first in (1, len(subject.clip) - 1):
+        return True
+    whole_body = together >= CUT_BONES or found.joint <= subject.roles.pelvis
+    too_fast = found.size * subject.clip.fps > IMPOSSIBLE_DEG_S
+    return not (whole_body or too_fast or found.contrast > SURE_CONTRAST)
 
 
 def _limits(scale: float, limit_deg: float, limit_cm: float) -> dict[Kind, float]:
@@ -131,9 +148,10 @@ def _pops(channel: Channel, beside: list[list[int]], limit: float) -> Iterator[S
     unrest = np.sqrt(np.nanmean(left[:, 2:5], axis=1) + _mean(left[:, [0, 1, 5, 6]]))
     shared = np.minimum(_shared(sizes, rows, columns, beside), size / 2)
     contrast = size / (unrest + shared / 2 + limit / 8)
+    contrast[(rows == 0) | (rows == len(bends) - 1)] *= 0.75  # seen from one side only
     for n in np.flatnonzero(contrast > POP_CONTRAST):
         key, joint = int(rows[n]) + 1, int(channel.joints[columns[n]])
-        yield Spike(joint, key, key, channel.kind, float(size[n]), "pop")
+        yield Spike(joint, key, key, channel.kind, float(size[n]), "pop", float(contrast[n]))
 
 
 def _mean(values: Floats) -> Floats:
@@ -167,7 +185,8 @@ def _jumps(
     returning = np.where(back.min(axis=1) < 0.4 * size, back.argmin(axis=1), -1)
     unrest = np.where(np.arange(6) == returning[:, None], 0.0, apart).max(axis=1)
     shared = np.minimum(_shared(sizes, rows, columns, beside), size)
-    sudden = size / (unrest + shared / 8 + limit / 8) > JUMP_CONTRAST
+    contrast = size / (unrest + shared / 8 + limit / 8)
+    sudden = contrast > JUMP_CONTRAST
     for column in np.unique(columns[sudden]):
         joint = int(channel.joints[column])
         own = np.flatnonzero(sudden & (columns == column)).tolist()
@@ -181,7 +200,7 @@ def _jumps(
             if soon and length(offsets[n] + offsets[own[0]]) < amount / 2:
                 yield Spike(joint, key, int(rows[own.pop(0)]), channel.kind, amount, "pop")
             elif amount > LASTING_LIMITS[channel.kind] * limit:
-                yield Spike(joint, key, key, channel.kind, amount, "jump")
+                yield Spike(joint, key, key, channel.kind, amount, "jump", float(contrast[n]))
 
 
 def _is_stepped(steps: Floats, jumps: int, limit: float) -> bool:

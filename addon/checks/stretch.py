@@ -14,7 +14,7 @@ SMALLEST_CM = 0.2
 COLLAPSED = 1e-3
 SHIFTED_PCT = 60.0
 """How far a shoulder or a hip may move on the trunk, which animators do for reach."""
-_OTHER_BUILD = 5
+_OTHER_BUILD = 3
 """So many bones of a constant but unexpected length are another character's proportions."""
 
 
@@ -28,7 +28,9 @@ def bone_stretch(subject: Subject, limit_pct: float = 5.0) -> Finding:
 def _scales(subject: Subject, body: Bools, limit_pct: float) -> Iterator[Case]:
     skeleton, scales = subject.clip.skeleton, subject.clip.scales
     # Loose objects grow, shrink and vanish by their scale on purpose.
-    is_rig = bool((skeleton.is_bone & skeleton.is_bone[skeleton.parents] & (skeleton.parents >= 0)).any())
+    is_rig = bool(
+        (skeleton.is_bone & skeleton.is_bone[skeleton.parents] & (skeleton.parents >= 0)).any()
+    )
     odd = (np.abs(scales - skeleton.scales).max(axis=0) > 1e-6) | (skeleton.scales <= 0)
     for joint in np.flatnonzero(odd.any(axis=1) & body).tolist():
         rest = np.where(skeleton.scales[joint] == 0, 1.0, skeleton.scales[joint])

@@ -40,6 +40,10 @@ class Subject:
     def contacts(self) -> Contacts:
         return find_contacts(self.clip, self.roles, self.floor_m)
 
+    def named(self, starts: tuple[str, ...]) -> str | None:
+        """The first word of the clip's name that begins with one of `starts`."""
+        return next((word for word in words_of(self.whole.name) if word.startswith(starts)), None)
+
     def place(self, joint: int | None, first: int, last: int, value: float | None = None) -> Place:
         """A place from indices into `clip`."""
         bone = None if joint is None else self.clip.skeleton.names[joint]

@@ -77,7 +77,7 @@ def run(args: Namespace) -> Outcome:
                     print(json.dumps(json_report.clip_fields(clip), default=_listed), file=spool)
             errors += result.errors
             empty += [file] * (not result.clips and not result.errors)
-    fields = {"clips": list(_replayed(spool)) if spool else (), "without_clips": empty}
+    fields = {"clips": _replayed(spool) if spool else (), "without_clips": empty}
     verdict: Verdict = "fail" if table.statuses["fail"] else "pass"
     return Outcome(table.text(len(errors), len(empty)), verdict, fields, tuple(errors))
 

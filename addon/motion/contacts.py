@@ -21,6 +21,10 @@ RISING_M_S = 0.45
 DRAGGED_M = 0.008
 SLOWEST_BELT_M_S = 0.08
 
+FASTEST_DRAG_M_S = 1.3
+SKIMMING_M_S = 1.0
+SKIMMING_S = 0.15
+DRAGGED_S = 0.25
 SMOOTHING_S = 0.05
 SHORTEST_CONTACT_S = 0.06
 
@@ -35,7 +39,7 @@ class Contacts:
     floor_m: float
     """Where the floor should be."""
     ground_m: float
-    """The height on which the feet do stand: `floor_m`, give or take, in a sound clip."""
+    """The height of a standing foot's lowest joint: a sole above `floor_m` in a sound clip."""
     terrain_m: Floats
     """(F,) the ground's height along the way: over stairs, or a capture's tilted floor."""
     belt: Floats
@@ -77,7 +81,8 @@ def find_contacts(clip: Clip, roles: Roles, floor_m: float | None = None) -> Con
     lowest = points[..., 2].min(axis=1)
     if floor_m is None:
         floor_m = feet.expected_floor_m(clip, roles, lowest, scale)
-    ground_m = feet.ground_m(lowest, floor_m, scale)
+    sole_m = feet.sole_m(clip.skeleton, roles, scale) or 0.0
+    ground_m = feet.ground_m(lowest, floor_m + sole_m, scale)
     terrain = _terrain(clip, roles, lowest, ground_m, scale)
     lifts = [_lifts(sole[..., 2] - terrain[:, None], scale) for sole in soles]
     heights = np.stack([lift.min(axis=1) for lift in lifts], axis=1)
@@ -208,15 +213,42 @@ def _held(steps: _Steps, drift: Floats, fps: float) -> Bools:
     apart = np.minimum(length(velocities - bearing[:, None]), speeds)
     held: Bools = steps.low & (apart < allowed)
     shortest = max(1, int(SHORTEST_CONTACT_S * fps))
+    # On a belt, a foot that is on its way back is a low swing, however little it lifts.
+    swinging = (velocities + drift) @ drift < -((SLOWEST_BELT_M_S * steps.scale) ** 2)
+    slow = speeds < FASTEST_DRAG_M_S * steps.scale
+    is_belt = length(drift) > SLOWEST_BELT_M_S * steps.scale
     for leg in range(held.shape[1]):
-        heights = steps.heights[:, leg]
-        for start, stop in runs(~held[:, leg]):
-            beside = [heights[i] for i in (start - 1, stop) if 0 <= i < len(heights)]
-            level = min(max(beside, default=0.0), DRAGGED_M * steps.scale)
-            if heights[start:stop].max() < level + DRAGGED_M * steps.scale:
-                held[start:stop, leg] = length(drift) < SLOWEST_BELT_M_S * steps.scale
-        held[:, leg] = series.without_short(series.bridged(held[:, leg], shortest - 1), shortest)
+        dragged = _dragged(steps.heights[:, leg] / steps.scale, slow[:, leg], held[:, leg], fps)
+        own = held[:, leg] | (dragged & ~(is_belt & swinging[:, leg]))
+        own = _trimmed(series.bridged(own, shortest - 1), velocities[:, leg] / steps.scale, fps)
+        held[:, leg] = series.without_short(own, shortest)
     return held
+
+
+def _trimmed(held: Bools, velocities: Floats, fps: float) -> Bools:
+    """(N,) `held` without the ends of a contact in which the foot still skims in or out."""
+    kept, longest = held.copy(), round(SKIMMING_S * fps)
+    for start, stop in runs(held):
+        own = velocities[start:stop]
+        calm = np.flatnonzero(length(own - np.median(own, axis=0)) < SKIMMING_M_S)
+        if len(calm) >= 2:
+            kept[start : start + min(calm[0], longest)] = False
+            kept[max(start + calm[-1] + 1, stop - longest) : stop] = False
+    return kept
+
+
+def _dragged(heights: Floats, slow: Bools, held: Bools, fps: float) -> Bools:
+    """(N,) where a foot that is not `held` stays at the height of its contacts all the same."""
+    level = float(np.median(heights[held])) if held.any() else 0.0
+    dragged = np.zeros_like(held)
+    for start, stop in runs(~held):
+        beside = [heights[i] for i in (start - 1, stop) if 0 <= i < len(heights)]
+        top = max(level, min(max(beside, default=0.0), level + DRAGGED_M)) + DRAGGED_M
+        flat = heights[start:stop] < top
+        # Part of a step counts only if it is too long and too slow for a swing that skims.
+        lasting = series.without_short(flat & slow[start:stop], round(DRAGGED_S * fps))
+        dragged[start:stop] = (flat.all() and slow[start:stop].mean() > 0.5) or lasting
+    return dragged
 
 
 def _carrying(steps: _Steps, held: Bools, drift: Floats) -> Floats:
@@ -227,7 +259,15 @@ def _carrying(steps: _Steps, held: Bools, drift: Floats) -> Floats:
     forward = held & (velocities @ drift > 0.3 * drift @ drift)
     lifts = np.ptp(steps.heights, axis=0) > 2 * DRAGGED_M * steps.scale
     returns = (~held & (steps.over(_NO_BELT) @ drift < 0)).any(axis=0)
-    if forward.sum() < 0.6 * held.sum() or (lifts & returns).sum() < min(2, held.shape[1]):
+    # Each foot that takes a real part must be carried the same way, as it is not in a turn.
+    share = np.where(held, velocities @ drift, 0.0).sum(axis=0) / (drift @ drift)
+    counts = held.sum(axis=0)
+    agree = np.all((share > 0.2 * counts) | (counts < 0.25 * counts.max()))
+    if (
+        not agree
+        or forward.sum() < 0.6 * held.sum()
+        or (lifts & returns).sum() < min(2, len(counts))
+    ):
         return _NO_BELT
     velocity: Floats = np.median(velocities[forward], axis=0)
     return velocity

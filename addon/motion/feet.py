@@ -64,6 +64,12 @@ def rest_sole_m(skeleton: Skeleton, roles: Roles) -> float:
     return float(min(world[:, 2, 3].min(), tips[:, 2].min()))
 
 
+def sole_m(skeleton: Skeleton, roles: Roles, scale: float) -> float | None:
+    """How far a standing foot's lowest joint is above the floor, if the rest pose stands on it."""
+    height = rest_sole_m(skeleton, roles)
+    return max(height, 0.0) if -0.02 < height / scale < 0.15 else None
+
+
 def resting(clip: Clip, lowest: Floats, scale: float) -> Bools:
     """(F,) where `lowest` keeps its height for longer than anything in free flight does."""
     if len(clip) < 2:
@@ -85,12 +91,15 @@ def expected_floor_m(clip: Clip, roles: Roles, lowest: Floats, scale: float) -> 
     if not hanging:
         return 0.0
     sole, standing = rest_sole_m(clip.skeleton, roles), float(np.quantile(lowest, 0.15))
-    return sole if abs(sole - standing) < 0.1 * scale else standing
+    if abs(sole - standing) < 0.1 * scale:
+        return sole
+    # Any other format puts a rig that stands on the floor at rest there in its clips too.
+    return standing if clip.source.format == "bvh" or sole < -0.5 * scale else 0.0
 
 
-def ground_m(lowest: Floats, floor_m: float, scale: float) -> float:
+def ground_m(lowest: Floats, expected_m: float, scale: float) -> float:
     """The height on which the feet do stand, given `lowest` (F,), the lowest point of any foot."""
-    near = np.abs(lowest - floor_m) < 0.04 * scale
+    near = np.abs(lowest - expected_m) < 0.04 * scale
     if near.mean() >= 0.25:
         return float(np.median(lowest[near]))
     return float(np.quantile(lowest, 0.15))
