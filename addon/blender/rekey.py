@@ -6,13 +6,14 @@ import bpy
 import numpy as np
 from bpy.types import Action, FCurve
 
-from ..motion import compare
+from ..motion import compare, quat, resample
 from ..motion.clip import Clip
 from . import actions, stage, write
 from .actions import Owner
 from .layout import BlenderLayout
 from .takes import Take
 
+_SAME = 1e-6
 _POINT_FIELDS = ("co", "handle_left", "handle_right")
 
 
@@ -23,8 +24,9 @@ def rekey(take: Take, before: Clip, after: Clip, keep_unedited: bool = True) -> 
     part of a clip move in time with it. With `keep_unedited`, so do the keys of unedited bones.
     """
     new = write.write_take(after, take.name, assign=False)
-    shift = compare.shift_s(before, after) * actions.scene_fps()
-    spared = _unedited(before, after) if keep_unedited else set()
+    shift_s = compare.shift_s(before, after)
+    shift = shift_s * actions.scene_fps()
+    spared = _unedited(before, after, shift_s) if keep_unedited else set()
     for action in set(take.plays.values()) if abs(shift) > 1e-3 else ():
         _shift(action, round(shift, 3))
     plays = dict(take.plays)
@@ -46,23 +48,30 @@ def rekey(take: Take, before: Clip, after: Clip, keep_unedited: bool = True) -> 
     return Take(take.name, plays)
 
 
-def _unedited(before: Clip, after: Clip) -> set[tuple[str, str]]:
-    """The object and name of each bone whose keys would play as they did."""
+def _unedited(before: Clip, after: Clip, shift_s: float) -> set[tuple[str, str]]:
+    """The object and name of each bone that should keep its own keys."""
     layout = before.source.layout
-    alike = len(before) == len(after) and np.isclose(before.duration, after.duration)
-    if not alike or not isinstance(layout, BlenderLayout):
+    if not isinstance(layout, BlenderLayout):
         return set()
-    same = np.ones(len(before.skeleton), dtype=bool)
-    for part in ("translations", "rotations", "scales"):
-        same &= np.abs(getattr(before, part) - getattr(after, part)).max(axis=(0, 2)) < 1e-7
+    played = resample.at(before, after.times - shift_s)
+    same_scale = np.abs(played.scales - after.scales).max(axis=(0, 2)) < _SAME
+    same = same_scale & (np.abs(played.translations - after.translations).max(axis=(0, 2)) < _SAME)
+    same &= quat.angle(played.rotations, after.rotations).max(axis=0) < _SAME
+    is_whole = len(before) == len(after) and np.isclose(before.duration, after.duration)
+    is_within = before.duration >= after.duration
     faulty = {fault.bone for fault in before.source.key_faults}
     objects: Any = bpy.data.objects
-    return {
-        (owner, bone)
-        for name, owner, bone in layout.joints
-        if bone and same[before.skeleton.index(name)] and name not in faulty
-        if stage.inherits_plainly(objects[owner].data.bones[bone])
-    }
+    spared = set()
+    for name, owner, bone_name in layout.joints:
+        joint = before.skeleton.index(name)
+        if not bone_name or not same[joint] or name in faulty:
+            continue
+        bone = objects[owner].data.bones[bone_name]
+        # A bone that does not inherit scale is sheared against its parent, which no clip holds.
+        follows = bone.use_inherit_rotation and same_scale[before.skeleton.ancestors(joint)].all()
+        if is_whole if stage.inherits_plainly(bone) else follows and is_within:
+            spared.add((owner, bone_name))
+    return spared
 
 
 def _shift(action: Action, frames: float) -> None:

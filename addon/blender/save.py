@@ -6,14 +6,16 @@ Each writes `out`, which will end up in the folder `home`, and returns warnings.
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
 from ..errors import MotionwrightError
 from ..formats.selection import Selection
-from ..motion import compare
+from ..motion import compare, kinematics, resample
+from ..motion.arrays import length
 from ..motion.clip import Clip
 from ..progress import Progress, silent
 from . import actions, armatures, files, stage, takes, write
@@ -82,6 +84,8 @@ def replace_clips(
         for obj in steered:
             _free(obj)
         warnings.append(f"the constraints and drivers of {steered[0].name!r} were baked into keys")
+    if not _is_blend(out):
+        warnings += [warning for clip in clips for warning in _sheared(clip)]
     rates = {clip.fps for clip in clips}
     is_resampled = len(rates) == 1 and not rates & {clip.fps for clip in before.values()}
     if is_resampled and set(kept) == set(origins):
@@ -93,6 +97,7 @@ def replace_clips(
             continue
         if is_edited:
             result[index] = rekey(found[index], before[index], clip, keep_unedited=not steered)
+            warnings += _misses(clip, _read(source, result[index]))
         result[index] = Take(clip.name, result[index].plays)
     in_use = {action for take in result.values() for action in take.plays.values()}
     dropped = [take for index, take in enumerate(found) if index not in kept]
@@ -115,6 +120,35 @@ def _origin(clip: Clip, found: Sequence[Take]) -> int:
 
 def _read(source: Path, take: Take) -> Clip:
     return read_opened(str(source), Selection(take.name))[0]
+
+
+def _misses(wanted: Clip, played: Clip) -> list[str]:
+    """A warning if the rig cannot play the keys, as when a connected bone should move."""
+    if not compare.same_joints(wanted, played):
+        return []
+    reached = kinematics.world_positions(resample.at(played, wanted.times))
+    gaps = (
+        length(reached - kinematics.world_positions(wanted)).max(axis=0) * wanted.skeleton.is_bone
+    )
+    if gaps.max() <= 2e-3 * kinematics.size_m(wanted.skeleton):
+        return []
+    bone = wanted.skeleton.names[int(gaps.argmax())]
+    return [
+        f"the rig cannot follow {wanted.name!r}: {bone!r} is up to {gaps.max() * 100:.1f} cm off"
+    ]
+
+
+def _sheared(clip: Clip) -> list[str]:
+    """A warning if a bone ignores the uneven scale of its parent, which no export can say."""
+    uneven = np.append(np.ptp(clip.scales, axis=2).max(axis=0) > 0.01, False)
+    layout, objects = clip.source.layout, cast("Any", bpy.data.objects)
+    for name, owner, bone in layout.joints if isinstance(layout, BlenderLayout) else ():
+        is_loose = bone and objects[owner].data.bones[bone].inherit_scale != "FULL"
+        if is_loose and uneven[clip.skeleton.parents[clip.skeleton.index(name)]]:
+            return [
+                f"{name!r} will be distorted in {clip.name!r}: exported bones all inherit scale"
+            ]
+    return []
 
 
 def _is_blend(path: str) -> bool:

@@ -10,7 +10,7 @@ from ..errors import MotionwrightError
 from ..motion import axes, kinematics, quat, resample
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton, unique_names
-from . import bvh_channels, bvh_fold
+from . import bvh_channels, bvh_fold, bvh_guess
 from .bvh_channels import ORDER, POSITIONS, SCALES, STILL
 from .bvh_read import BvhLayout
 from .bvh_syntax import Bvh, Joint
@@ -51,8 +51,11 @@ def dumps(
         clip, lost = bvh_fold.fold(clip)
         warnings += lost
     own_unit_m, own_up = (source.unit_m, source.up) if source.format == "bvh" else (1.0, "+y")
-    change = axes.to_file(up or own_up, unit_m or own_unit_m)
+    unit_m, up = unit_m or own_unit_m, up or own_up
+    change = axes.to_file(up, unit_m)
     clip = change.clip(clip)
+    if source.format != "bvh" or (unit_m, up) != (own_unit_m, own_up):
+        warnings += _misleads(clip, unit_m, up)
     joints, renamed = _joints(clip, known, change)
     if renamed:
         warnings.append(f"BVH names have no spaces or braces; {renamed} bones were renamed")
@@ -62,7 +65,7 @@ def dumps(
             " channels, which some programs refuse; `convert --rigid` writes none"
         )
     hierarchy, order = _hierarchy(joints, clip.skeleton)
-    stored = bvh_channels.stored_angles(like) if like and up in (None, own_up) else {}
+    stored = bvh_channels.stored_angles(like) if like and up == own_up else {}
     columns = [
         bvh_channels.columns(clip, index, joint.channels, stored.get((joint.name, joint.channels)))
         for index, joint in ((index, joints[index]) for index in order)
@@ -74,6 +77,14 @@ def dumps(
     timing = ["MOTION", f"Frames: {len(clip)}", f"Frame Time: {1 / clip.fps:.10f}"]
     lines = [*hierarchy, *timing, *(row % tuple(values.tolist()) for values in rows)]
     return "\n".join(lines) + "\n", tuple(warnings)
+
+
+def _misleads(clip: Clip, unit_m: float, up: str) -> list[str]:
+    """A warning if a clip in its file's units and axes would be read back in others."""
+    flags = [f"--src-units {unit_m:g}"] * (not np.isclose(bvh_guess.units(clip)[0], unit_m))
+    flags += [f"--src-up={up}"] * (bvh_guess.up_axis(clip) != up)
+    said = f"BVH states no unit or up axis; read this file back with {' '.join(flags)}"
+    return [said] if flags else []
 
 
 def _known_joints(clip: Clip) -> dict[str, Joint]:

@@ -40,10 +40,16 @@ def convert(
     is_bvh = format_of(out) == "bvh"
     if not is_bvh and (how.rigid or how.unit_m or how.up):
         raise MotionwrightError("--units, --up and --rigid apply to BVH output only", out)
-    if selection == FIRST and not is_bvh:
+    is_default = selection == FIRST
+    if is_default and not (is_bvh and format_of(source) == "blend"):  # there, the active action
         selection = EVERY
     clips = load_clips(source, selection, options)
     warnings = [warning for clip in clips for warning in clip.source.warnings]
+    if is_default and is_bvh and len(clips) > 1:
+        warnings.append(
+            f"BVH holds one clip, and there are {len(clips) - 1} more: use --name or --all"
+        )
+        clips = clips[:1]
     with about(source):
         if how.fps:
             clips = [_at_rate(clip, how.fps) for clip in clips]

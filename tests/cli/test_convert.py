@@ -1,0 +1,62 @@
+import numpy as np
+import puppet
+import pytest
+
+from motionwright.formats.options import ReadOptions
+from motionwright.jobs.load import load, load_all
+
+from support import SAMPLES, run
+
+
+@pytest.fixture
+def glb(tmp_path):
+    puppet.builder().write(tmp_path / "a.glb")
+    return tmp_path / "a.glb"
+
+
+@pytest.mark.parametrize(("flags", "names"), [([], ["Sway", "Nod"]), (["--name", "Nod"], ["Nod"])])
+def test_every_clip_is_written_unless_one_is_named(glb, tmp_path, flags, names):
+    done = run("convert", "--src", glb, "--out", tmp_path / "b.gltf", *flags, "--json", "-")
+    assert done.code == 0
+    assert [clip["name"] for clip in done.json["clips"]] == names
+    assert [clip.name for clip in load_all(tmp_path / "b.gltf")] == names
+
+
+def test_bvh_in_chosen_units_says_what_it_left_out(glb, tmp_path):
+    done = run("convert", "--src", glb, "--out", tmp_path / "b.bvh", "--units", "cm", "--up", "z")
+    assert "no shape keys" in done.out
+    assert "1 more" in done.out and "--all" in done.out
+    back = load(tmp_path / "b.bvh", options=ReadOptions(0.01, "+z"))
+    assert puppet.apart_m(load(glb), back) < 1e-6
+
+
+def test_a_unit_that_would_be_guessed_wrong_is_pointed_out(glb, tmp_path):
+    done = run("convert", "--src", glb, "--out", tmp_path / "b.bvh", "--units", "0.002")
+    assert "--src-units 0.002" in done.out
+
+
+@pytest.mark.parametrize("suffix", ["glb", "bvh", "fbx"])
+def test_a_loop_stays_closed_at_another_rate(tmp_path, suffix, request):
+    if suffix == "fbx":
+        request.getfixturevalue("bpy")
+    out = tmp_path / f"b.{suffix}"
+    assert run("convert", "--src", SAMPLES / "walk.glb", "--out", out, "--fps", 50).code == 0
+    back = load(out)
+    assert (back.fps, back.is_uniform) == (50, True)
+    assert np.allclose(back.rotations[0], back.rotations[-1], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--out", "b.txt"], "unknown kind of file"),
+        (["--out", "b.glb", "--units", "cm"], "BVH output only"),
+        (["--out", "b.glb", "--name", "Jump"], "no clip named"),
+        (["--out", "b.glb", "--fps", "1e12"], "over the limit"),
+    ],
+)
+def test_bad_requests_exit_2_and_write_nothing(glb, tmp_path, monkeypatch, flags, cause):
+    monkeypatch.chdir(tmp_path)
+    done = run("convert", "--src", glb, *flags)
+    assert (done.code, cause in done.err) == (2, True)
+    assert list(tmp_path.iterdir()) == [glb]
