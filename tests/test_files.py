@@ -1,0 +1,45 @@
+import errno
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from motionwright import files
+from motionwright.errors import MotionwrightError
+
+
+@pytest.fixture
+def old(tmp_path):
+    path = tmp_path / "hero.gltf"
+    path.write_text("old")
+    return path
+
+
+def test_companions_move_along_and_nothing_is_left(old):
+    with files.atomic_path(old) as staged:
+        staged.write_text("new")
+        staged.with_suffix(".bin").write_text("data")
+        assert old.read_text() == "old"
+    assert {p.name: p.read_text() for p in old.parent.iterdir()} == {
+        "hero.gltf": "new",
+        "hero.bin": "data",
+    }
+
+
+def test_a_full_disk_leaves_the_old_file(old):
+    with pytest.raises(MotionwrightError, match="no space left"), files.atomic_path(old) as staged:
+        staged.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert [(p.name, p.read_text()) for p in old.parent.iterdir()] == [("hero.gltf", "old")]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+def test_a_kill_during_a_write_leaves_the_old_file(old):
+    script = (
+        "import os, sys; from motionwright import files\n"
+        "with files.atomic_path(sys.argv[1]) as staged:\n"
+        "    staged.write_text('half'); os.kill(os.getpid(), 9)"
+    )
+    assert subprocess.run([sys.executable, "-c", script, old]).returncode == -signal.SIGKILL
+    assert old.read_text() == "old"
