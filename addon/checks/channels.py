@@ -1,12 +1,14 @@
 """How each joint's own keys change from frame to frame. K counts the joints that move."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..motion import bone_names, kinematics, quat
+from ..motion import bone_names, kinematics
 from ..motion.arrays import Bools, Floats, Ints, length
 from ..motion.clip import Clip
 from ..motion.roles import Roles
@@ -26,6 +28,16 @@ class Channel:
     steps: Floats
     """(F - 1, K, 3) per frame, in the parent's axes: degrees, centimetres of the world, percent."""
 
+    @cached_property
+    def bends(self) -> Floats:
+        """(F - 2, K, 3) the change of step at each key but the first and the last."""
+        return np.diff(self.steps, axis=0)
+
+    @cached_property
+    def bend_sizes(self) -> Floats:
+        """(F - 2, K)."""
+        return length(self.bends)
+
 
 _CHANNELS: WeakKeyDictionary[Clip, tuple[Channel, ...]] = WeakKeyDictionary()
 
@@ -33,7 +45,7 @@ _CHANNELS: WeakKeyDictionary[Clip, tuple[Channel, ...]] = WeakKeyDictionary()
 def channels(clip: Clip) -> tuple[Channel, ...]:
     """The kinds of key that change in this clip."""
     if clip not in _CHANNELS:
-        _CHANNELS[clip] = tuple(channel for channel in _measure(clip) if len(channel.joints))
+        _CHANNELS[clip] = tuple(_measure(clip))
     return _CHANNELS[clip]
 
 
@@ -56,24 +68,43 @@ def body_joints(skeleton: Skeleton, roles: Roles) -> Bools:
     return body
 
 
-def _measure(clip: Clip) -> list[Channel]:
+def _measure(clip: Clip) -> Iterator[Channel]:
     # Two keys at almost one time are how exporters write a step, so they count as one.
-    frames = np.maximum(np.diff(clip.times) * clip.fps, 0.5)[:, None, None]
+    frames = np.maximum(np.diff(clip.times) * clip.fps, 0.5)[:, None]
+    turning, shifting, scaling = map(_moving, (clip.rotations, clip.translations, clip.scales))
+    if len(turning):
+        yield Channel("rotation", turning, _turns_deg(clip.rotations, turning, frames))
+    if len(shifting):
+        to_cm = 100 * parent_scales(clip.skeleton)[shifting] / frames
+        moves = np.diff(clip.translations[:, shifting], axis=0)
+        yield Channel("translation", shifting, moves * to_cm[..., None])
+    if len(scaling):
+        scales = clip.scales[:, scaling]
+        to_pct = 100 / np.maximum(np.abs(scales).mean(axis=0), 1e-12) / frames[..., None]
+        yield Channel("scale", scaling, np.diff(scales, axis=0) * to_pct)
 
-    def moving(values: Floats) -> Ints:
-        return np.flatnonzero((np.abs(values - values[0]).max(axis=0) > 1e-7).any(axis=1))
 
-    turning, shifting, scaling = map(moving, (clip.rotations, clip.translations, clip.scales))
-    turns = clip.rotations[:, turning]
-    degrees = np.degrees(quat.to_rotvec(quat.mul(turns[1:], quat.conj(turns[:-1]))))
-    to_cm = 100 * parent_scales(clip.skeleton)[shifting, None]
-    to_pct = 100 / np.maximum(np.abs(clip.scales[:, scaling]).mean(axis=0), 1e-12)
-    return [
-        Channel("rotation", turning, degrees / frames),
-        Channel(
-            "translation",
-            shifting,
-            np.diff(clip.translations[:, shifting], axis=0) * to_cm / frames,
-        ),
-        Channel("scale", scaling, np.diff(clip.scales[:, scaling], axis=0) * to_pct / frames),
-    ]
+def _moving(values: Floats) -> Ints:
+    return np.flatnonzero((values != values[0]).any(axis=0).any(axis=1))
+
+
+def _turns_deg(rotations: Floats, joints: Ints, frames: Floats) -> Floats:
+    """(F - 1, K, 3) as `quat.to_rotvec` of each key over the last, in a quarter of the time.
+
+    This is most of what the checks compute. Single precision is exact to 0.0001°, and each
+    component lies in one piece of memory.
+    """
+    parts = np.moveaxis(rotations, -1, 0).astype(np.float32, order="C").take(joints, axis=2)
+    (aw, ax, ay, az), (bw, bx, by, bz) = parts[:, 1:], parts[:, :-1]
+    cosine = aw * bw + ax * bx + ay * by + az * bz
+    axes = np.stack(
+        [
+            (ax * bw - aw * bx) + (az * by - ay * bz),
+            (ay * bw - aw * by) + (ax * bz - az * bx),
+            (az * bw - aw * bz) + (ay * bx - ax * by),
+        ]
+    )
+    sine = np.sqrt(np.einsum("i...,i...->...", axes, axes))
+    gain = np.copysign(np.arctan2(sine, np.abs(cosine)), cosine) / np.maximum(sine, 1e-20)
+    axes *= gain * (np.degrees(2.0) / frames).astype(np.float32)
+    return np.moveaxis(axes, 0, -1)

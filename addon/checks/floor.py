@@ -4,6 +4,7 @@ import numpy as np
 
 from ..motion import feet, kinematics, series
 from ..motion.arrays import Bools, Floats, length, runs
+from ..motion.paths import path
 from .channels import body_joints
 from .findings import Finding, Status
 from .subject import Case, Subject, when, worst_of
@@ -37,7 +38,7 @@ def off_the_floor(subject: Subject) -> str | None:
 def upright(subject: Subject) -> Bools:
     """(F,) whether the legs carry the body, as they do not when it sits, kneels low or lies."""
     clip, contacts = subject.clip, subject.contacts
-    hips = kinematics.world_positions(clip)[:, subject.roles.pelvis, 2]
+    hips = path(clip, subject.roles.pelvis)[:, 2]
     standing = feet.HUMAN_LEG_M * subject.scale
     if len(contacts.legs) > 2:  # a spider's body hangs low between its long legs
         rest = kinematics.rest_positions(clip.skeleton)[subject.roles.pelvis, 2]
@@ -102,18 +103,19 @@ def floating(subject: Subject, limit_cm: float = 4.0) -> Finding:
         return Finding("floating", "skip", reason)
     if _floor_is_guessed(subject):
         return Finding("floating", "skip", "the floor's height is unknown; `floor_cm` gives it")
-    contacts, clip, sole_m = subject.contacts, subject.clip, feet.sole_m(subject.clip.skeleton, subject.roles, subject.scale)
+    contacts, clip, sole_m = (
+        subject.contacts,
+        subject.clip,
+        feet.sole_m(subject.clip.skeleton, subject.roles, subject.scale),
+    )
     # Where the rest pose does not show how thick the sole is, it may be as thick as the limit.
     limit = limit_cm * subject.scale * (2 if sole_m is None else 1)
     heights = contacts.points[..., 2] - contacts.floor_m - (sole_m or 0.0)
-    lowest, resting, stands = heights.min(axis=1), _resting(subject), upright(subject)
+    lowest, resting = heights.min(axis=1), _resting(subject)
     levels = [float(np.median(lowest[start:stop])) for start, stop in runs(resting)]
     gap_m = min(levels, default=lowest.min())
     if np.mean(100 * lowest < limit / 2) > 0.02:
         gap_m = min(gap_m, float(np.quantile(lowest, 0.02)))
-    body = body_joints(clip.skeleton, subject.roles)
-    body[clip.skeleton.ancestors(subject.roles.pelvis)] = False
-    trunk = kinematics.world_positions(clip)[~stands][:, body, 2] - contacts.floor_m
     gap_cm = 100 * max(float(gap_m), 0.0)
     details = {"floor_cm": 100 * contacts.floor_m, "offset_cm": -gap_cm}
     down = Finding(
@@ -122,7 +124,7 @@ def floating(subject: Subject, limit_cm: float = 4.0) -> Finding:
     if gap_cm <= limit:
         return down
     stands_firm = _stands_firm(subject)
-    if not stands_firm and trunk.min(initial=np.inf) < LYING_M * subject.scale:
+    if not stands_firm and _lies(subject):
         return Finding("floating", "pass", "the body lies on the floor")
     if not stands_firm and (word := may_be_airborne(subject)):
         reason = (
@@ -148,6 +150,15 @@ def _floor_is_guessed(subject: Subject) -> bool:
     """Whether the floor is taken from the feet. A BVH rest pose says nothing of it."""
     guessed = subject.floor_m is None and subject.contacts.floor_m != 0
     return guessed and subject.clip.source.format == "bvh"
+
+
+def _lies(subject: Subject) -> bool:
+    """Whether the body is ever off its feet and on the floor."""
+    clip = subject.clip
+    body = body_joints(clip.skeleton, subject.roles)
+    body[clip.skeleton.ancestors(subject.roles.pelvis)] = False
+    heights = kinematics.world_positions(clip)[~upright(subject)][:, body, 2]
+    return bool(heights.min(initial=np.inf) - subject.contacts.floor_m < LYING_M * subject.scale)
 
 
 def _stands_firm(subject: Subject) -> bool:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..motion import feet, quat
-from ..motion.arrays import Bools, Floats, length, runs, unit
+from ..motion.arrays import Bools, length, runs, unit
 from ..motion.clip import Clip
 from ..motion.roles import Roles
-from .channels import SIGNS, UNITS, Kind, body_joints, channels
+from .channels import SIGNS, UNITS, Channel, Kind, body_joints, channels
 from .findings import Finding
 from .subject import Case, Subject, when, worst_of
 
@@ -21,6 +21,7 @@ LIMIT_CM = 0.2
 WINDOWS = ((12, 0.25, 0.5), (20, 0.5, 0.33))
 """Least frames, least seconds, and the share of zigzags in so long a window that is jitter."""
 SHORTEST = 10
+_FEWEST = 5  # zigzags, below which no window is full
 BRIEF_S = 0.6
 
 
@@ -73,44 +74,41 @@ def find_jitter(
     for channel in channels(clip):
         if channel.kind not in limits:
             continue
-        bends = np.diff(channel.steps, axis=0)
-        ripples = np.diff(bends, 2, axis=0)
-        zigzags = zigzag(bends, ripples) > limits[channel.kind]
-        noisy = _dense(zigzags, clip.fps)
-        for column in np.flatnonzero(noisy.any(axis=0)):
-            for start, stop in runs(noisy[:, column]):
+        zigzags = _zigzags(channel, limits[channel.kind])
+        for column in np.flatnonzero(zigzags.sum(axis=0) >= _FEWEST):
+            noisy = _dense(zigzags[:, column], clip.fps)
+            for start, stop in runs(noisy):
                 inside = start + np.flatnonzero(zigzags[start:stop, column])
                 first, last = int(inside[0]), int(inside[-1])
                 # The fourth difference of white noise has 70 times its variance.
-                size = float(np.sqrt(np.mean(length(ripples[first : last + 1, column]) ** 2) / 70))
-                joint = int(channel.joints[column])
+                ripples = np.diff(channel.bends[first : last + 3, column], 2, axis=0)
+                size = float(np.sqrt(np.mean(length(ripples) ** 2) / 70))
                 first = 0 if start == 0 and first < 4 else first + 1
                 last = len(clip) - 1 if stop == len(noisy) and stop - last < 5 else last + 3
-                found.append(Noise(joint, first, last, channel.kind, size))
+                found.append(Noise(int(channel.joints[column]), first, last, channel.kind, size))
     return found
 
 
-def zigzag(bends: Floats, ripples: Floats) -> Floats:
-    """(F - 4, K) the least of three bends in a row that go one way, back and that way again.
-
-    `bends` and `ripples` are the second and fourth differences. Negative without a zigzag.
-    """
-    way = unit(ripples)
-    outer = np.minimum(quat.dot(bends[:-2], way), quat.dot(bends[2:], way))
-    least: Floats = np.minimum(outer, -quat.dot(bends[1:-1], way))
-    return least
+def _zigzags(channel: Channel, limit: float) -> Bools:
+    """(F - 4, K) where three bends in a row go one way, back and that way again, by `limit`."""
+    large = channel.bend_sizes > limit
+    zigzags: Bools = large[:-2] & large[1:-1] & large[2:]
+    rows, columns = np.divmod(np.flatnonzero(zigzags), zigzags.shape[1])
+    before, middle, after = (channel.bends[rows + k, columns] for k in range(3))
+    way = unit(before - 2 * middle + after)
+    outer = np.minimum(quat.dot(before, way), quat.dot(after, way))
+    zigzags[rows, columns] = np.minimum(outer, -quat.dot(middle, way)) > limit
+    return zigzags
 
 
 def _dense(zigzags: Bools, fps: float) -> Bools:
-    """(F - 4, K) the frames that lie in a window full of zigzags."""
-    count = len(zigzags)
-    sums = np.concatenate([np.zeros((1, zigzags.shape[1]), np.intp), np.cumsum(zigzags, axis=0)])
+    """(F - 4,) the frames that lie in a window full of zigzags."""
+    sums = np.concatenate([[0], np.cumsum(zigzags)])
     noisy = np.zeros_like(zigzags)
     for frames, seconds, share in WINDOWS:
         wanted = max(frames, round(seconds * fps))
-        width = min(wanted, count)
+        width = min(wanted, len(zigzags))
         full = sums[width:] - sums[:-width] >= max(share * width, 0.8 * share * wanted)
-        for column in np.flatnonzero(full.any(axis=0)):
-            for start, stop in runs(full[:, column]):
-                noisy[start : stop - 1 + width, column] = True
+        for start, stop in runs(full) if full.any() else ():
+            noisy[start : stop - 1 + width] = True
     return noisy

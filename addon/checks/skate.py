@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..motion import kinematics, quat, series
+from ..motion import quat, series
 from ..motion.arrays import Bools, Floats, length, runs, unit
 from ..motion.contacts import slid_m
+from ..motion.paths import path
 from . import floor
 from .findings import Finding, Status
 from .subject import Case, Subject, when, worst_of
@@ -58,6 +59,8 @@ class _Slides:
         found = []
         for start, stop in runs(sliding):
             own = speeds[start:stop][known[start:stop]]
+            if own.sum() <= self.limit_m:
+                continue
             fast = series.box(own, max(1, round(_STEADY_S * fps))) > self.least_m
             if own[fast].sum() > self.limit_m:
                 found.append((start, stop))
@@ -100,8 +103,9 @@ def _glides(slides: _Slides) -> Iterator[Case]:
     standing = held.any(axis=1)
     shared = np.where(held, quat.dot(moves, way[:, None]), np.inf).min(axis=1)
     shared = np.where(standing, np.maximum(shared, 0.0), 0.0)
-    pelvis = kinematics.world_positions(subject.clip)[:, subject.roles.pelvis] * (1, 1, 0)
+    pelvis = path(subject.clip, subject.roles.pelvis) * (1, 1, 0)
     goes = np.diff(pelvis, axis=0, prepend=pelvis[:1])
+    walks = _walks(subject)
     for start, stop in slides.stretches(shared, standing, FLIGHT_S):
         span = slice(start, stop)
         glide = (way[span] * shared[span, None]).sum(axis=0)
@@ -111,7 +115,7 @@ def _glides(slides: _Slides) -> Iterator[Case]:
         carried = along > max(0.7 * shared[span].sum(), slides.limit_m)
         # A blow shifts the whole body for a moment, and nobody sees ice in that.
         lasting = stop - start >= GLIDE_S * subject.clip.fps or metres > 2 * slides.limit_m
-        if metres > slides.limit_m and ((carried and lasting) or (_walks(subject))):
+        if metres > slides.limit_m and ((carried and lasting) or walks):
             leg = int(length(moves[span]).sum(axis=0).argmax())
             said = (
                 ", and the character glides as if on ice. Match the root's travel to the steps,"
@@ -174,7 +178,7 @@ def _shuffles(slides: _Slides) -> Iterator[Case]:
 
 def _walks(subject: Subject) -> bool:
     """Whether the character is going somewhere, and does not just lunge and come back."""
-    pelvis = kinematics.world_positions(subject.clip)[:, subject.roles.pelvis, :2]
+    pelvis = path(subject.clip, subject.roles.pelvis)[:, :2]
     way = length(pelvis[-1] - pelvis[0]) + length(np.ptp(pelvis, axis=0)) / 2
     steps = subject.contacts.is_gait and floor.upright(subject).mean() > 0.9
     return not subject.contacts.in_place and bool(steps or way > 1.5 * subject.scale)

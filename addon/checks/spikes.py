@@ -81,8 +81,11 @@ def find_spikes(
     limits = _limits(feet.body_scale(clip, roles), limit_deg, limit_cm)
     body = body_joints(clip.skeleton, roles)
     found: list[Spike] = []
-    for channel in channels(clip):
-        limit = limits[channel.kind]
+    for whole in channels(clip):
+        limit = limits[whole.kind]
+        channel = _rough(whole, limit)
+        if not len(channel.joints):
+            continue
         beside = _relatives(clip.skeleton.parents, channel.joints)
         pops = list(_pops(channel, beside, limit))
         taken = {(pop.joint, pop.first + k) for pop in pops for k in (0, 1)}
@@ -105,6 +108,13 @@ def _may_be_meant(found: Spike, subject: Subject, together: int) -> bool:
 
 def _limits(scale: float, limit_deg: float, limit_cm: float) -> dict[Kind, float]:
     return {"rotation": limit_deg, "translation": limit_cm * scale, "scale": LIMIT_PCT}
+
+
+def _rough(channel: Channel, limit: float) -> Channel:
+    """Only the joints that bend enough to have a spike, or to share in another's."""
+    rough = channel.bend_sizes.max(axis=0) > limit / 2
+    steps = np.moveaxis(channel.steps, -1, 0).compress(rough, axis=2)
+    return Channel(channel.kind, channel.joints[rough], np.moveaxis(steps, 0, -1))
 
 
 def _relatives(parents: Ints, joints: Ints) -> list[list[int]]:
@@ -133,9 +143,10 @@ def _shared(sizes: Floats, rows: Ints, columns: Ints, beside: list[list[int]]) -
 
 def _pops(channel: Channel, beside: list[list[int]], limit: float) -> Iterator[Spike]:
     """One key that is off by e bends the curve by e, -2e and e: fit that, and see what is left."""
-    bends = np.diff(channel.steps, axis=0)
-    padded = np.pad(bends, ((1, 1), (0, 0), (0, 0)))
-    offsets = (padded[:-2] - 2 * bends + padded[2:]) / 6
+    bends = channel.bends
+    offsets = bends / -3
+    offsets[1:] += bends[:-1] / 6
+    offsets[:-1] += bends[1:] / 6
     offsets[[0, -1]] *= 6 / 5
     sizes = length(offsets)
     wide = np.pad(sizes, ((1, 1), (0, 0)))
@@ -169,7 +180,7 @@ def _jumps(
 ) -> Iterator[Spike]:
     """Single steps unlike those around them. One that the next undoes is a pop of several keys."""
     steps = channel.steps
-    change = np.pad(length(np.diff(steps, axis=0)), ((1, 1), (0, 0)), mode="edge")
+    change = np.pad(channel.bend_sizes, ((1, 1), (0, 0)), mode="edge")
     sizes = np.minimum(change[:-1], change[1:])
     rows, columns = np.nonzero(sizes > limit)
     if not len(rows):

@@ -31,7 +31,7 @@ def _scales(subject: Subject, body: Bools, limit_pct: float) -> Iterator[Case]:
     is_rig = bool(
         (skeleton.is_bone & skeleton.is_bone[skeleton.parents] & (skeleton.parents >= 0)).any()
     )
-    odd = (np.abs(scales - skeleton.scales).max(axis=0) > 1e-6) | (skeleton.scales <= 0)
+    odd = (scales != skeleton.scales).any(axis=0) | (skeleton.scales <= 0)
     for joint in np.flatnonzero(odd.any(axis=1) & body).tolist():
         rest = np.where(skeleton.scales[joint] == 0, 1.0, skeleton.scales[joint])
         # A mirrored object above the rig is a way to place it; a mirrored bone is a fault.
@@ -54,13 +54,15 @@ def _scales(subject: Subject, body: Bools, limit_pct: float) -> Iterator[Case]:
 def _lengths(subject: Subject, body: Bools, limit_pct: float) -> list[Case]:
     clip, skeleton = subject.clip, subject.clip.skeleton
     to_cm = 100 * parent_scales(skeleton) / subject.scale
-    shifted = np.abs(clip.translations - skeleton.translations).max(axis=(0, 2)) * to_cm
+    shifted = (clip.translations != skeleton.translations).any(axis=0).any(axis=1)
     varying: list[Case] = []
     constant: list[Case] = []
     for joint in skeleton.subtree(subject.roles.pelvis)[1:]:
-        if not (body[joint] and skeleton.is_bone[joint] and shifted[joint] > SMALLEST_CM / 2):
+        if not (body[joint] and skeleton.is_bone[joint] and shifted[joint]):
             continue
         offsets, rest = clip.translations[:, joint], skeleton.translations[joint]
+        if np.abs(offsets - rest).max() * to_cm[joint] < SMALLEST_CM / 2:
+            continue
         if length(rest) * to_cm[joint] < SMALLEST_CM:  # some BVH files leave it to the channels
             rest = np.median(offsets, axis=0)
         if length(rest) * to_cm[joint] < SMALLEST_CM:

@@ -125,8 +125,7 @@ def _outlier(subject: Subject, settings: Settings, path: str) -> Finding:
 def _page(result: ClipResult, subject: Subject) -> str:
     from ..reports import html
 
-    whole = replace(subject, rest_frames=0) if subject.rest_frames else subject
-    return html.payload(whole.clip, result, whole.contacts if whole.roles.legs else None)
+    return html.payload(subject.whole, result, subject.contacts if subject.roles.legs else None)
 
 
 def _stamp(path: PathLike) -> object:

@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from . import feet, kinematics, series
+from . import feet, series
 from .arrays import Bools, Floats, frozen, length, runs
 from .clip import Clip
+from .paths import path
 from .roles import Limb, Roles
 
 # For an adult; `Contacts.scale` fits them to the character.
@@ -161,7 +162,7 @@ def _lowest(sole: Floats) -> Floats:
 def _terrain(clip: Clip, roles: Roles, lowest: Floats, ground_m: float, scale: float) -> Floats:
     """(F,) heights through the levels at which a travelling character's lowest foot rests."""
     flat = np.full(len(clip), ground_m)
-    if length(np.ptp(kinematics.world_positions(clip)[:, roles.pelvis, :2], axis=0)) < scale:
+    if length(np.ptp(path(clip, roles.pelvis)[:, :2], axis=0)) < scale:
         return flat
     if not (rests := runs(feet.resting(clip, lowest, scale))):
         return flat
@@ -275,7 +276,7 @@ def _carrying(steps: _Steps, held: Bools, drift: Floats) -> Floats:
 
 def _stays(clip: Clip, roles: Roles, belt: Floats, scale: float) -> bool:
     """Whether the body ends about where it starts, for all the way that its feet are carried."""
-    pelvis = kinematics.world_positions(clip)[:, roles.pelvis, :2]
+    pelvis = path(clip, roles.pelvis)[:, :2]
     return bool(length(pelvis[-1] - pelvis[0]) < 0.06 * scale + 0.02 * length(belt) * clip.duration)
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from . import bone_names, kinematics, quat, series
+from . import bone_names, kinematics, series
 from .arrays import Bools, Floats, length
 from .clip import Clip
+from .paths import path
 from .roles import Limb, Roles
 from .skeleton import Skeleton
 
@@ -18,12 +19,12 @@ def body_scale(clip: Clip, roles: Roles) -> float:
 
     Every length and speed that is stated for a person is multiplied by this.
     """
-    poses = kinematics.world_positions(clip)[:: max(1, len(clip) // 16)]
-    legs = []
+    legs, some = [], slice(None, None, max(1, len(clip) // 16))
     for leg in roles.legs:
         top = 0 if leg.upper is None else leg.chain.index(leg.upper)
         chain = [*leg.chain[top:], *([] if leg.toe is None else [leg.toe])]
-        legs.append(np.median(length(np.diff(poses[:, chain], axis=1)).sum(axis=1)))
+        poses = np.stack([path(clip, joint)[some] for joint in chain])
+        legs.append(np.median(length(np.diff(poses, axis=0)).sum(axis=0)))
     body = kinematics.size_m(clip.skeleton) / HUMAN_HEIGHT_M
     by_legs = float(np.mean(legs)) / HUMAN_LEG_M if legs else 0.0
     if by_legs > 0.15 * body:
@@ -35,25 +36,18 @@ def foot_points(clip: Clip, leg: Limb) -> Floats:
     """(F, P, 3) in world space: the ankle, every bone below it, and the ends of the last ones."""
     skeleton = clip.skeleton
     joints = _foot_joints(skeleton, leg)
-    points = [kinematics.world_positions(clip)[:, joints]]
-    for joint in joints:
-        if not skeleton.children[joint] and skeleton.tips[joint].any():
-            points.append(_tip(clip, joint)[:, None])
-    return np.concatenate(points, axis=1)
+    ends = [
+        joint for joint in joints if not skeleton.children[joint] and skeleton.tips[joint].any()
+    ]
+    points = [path(clip, joint) for joint in joints]
+    points += [path(clip, joint, skeleton.tips[joint]) for joint in ends]
+    return np.stack([point.T for point in points]).transpose(2, 0, 1)
 
 
 def _foot_joints(skeleton: Skeleton, leg: Limb) -> list[int]:
     below = skeleton.subtree(leg.end)[1:]
     plain = (joint for joint in below if not bone_names.parse(skeleton.names[joint]).is_control)
     return [leg.end, *(joint for joint in plain if skeleton.is_bone[joint] or joint == leg.toe)]
-
-
-def _tip(clip: Clip, joint: int) -> Floats:
-    point: Floats = clip.skeleton.tips[joint]
-    for link in (joint, *clip.skeleton.ancestors(joint)):
-        turned = quat.rotate(clip.rotations[:, link], clip.scales[:, link] * point)
-        point = clip.translations[:, link] + turned
-    return point
 
 
 def rest_sole_m(skeleton: Skeleton, roles: Roles) -> float:
@@ -86,7 +80,7 @@ def expected_floor_m(clip: Clip, roles: Roles, lowest: Floats, scale: float) -> 
     """
     if not roles.legs:
         return 0.0
-    hips = float(np.median(kinematics.world_positions(clip)[:, roles.pelvis, 2]))
+    hips = float(np.median(path(clip, roles.pelvis)[:, 2]))
     hanging = float(np.median(lowest)) < -0.5 * scale and abs(hips) < 0.25 * scale
     if not hanging:
         return 0.0
