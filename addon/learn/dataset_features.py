@@ -143,7 +143,7 @@ def _rotations(bvh: pybvh.Bvh, representation: str) -> Floats:
     if representation == "euler":
         return np.array(bvh.joint_angles)
     if representation in ("quat", "axisangle"):
-        result: Floats = pybvh_ml.extract_repr(bvh, representation)[1]
+        result: Floats = pybvh_ml.preprocessing.extract_repr(bvh, representation)[1]
         return result
     orders, angles = np.array(bvh.euler_orders), bvh.joint_angles
     result = np.empty((*angles.shape[:2], 9 if representation == "rotmat" else 6))
