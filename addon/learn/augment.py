@@ -18,6 +18,7 @@ from ..motion.arrays import Bools, Floats, Ints
 from ..motion.clip import Clip
 from . import augment_follow, bridge
 from .augment_pipeline import load_pipeline, pipeline_step, rng_for, steps_for
+from .augment_timing import Blend, Retiming, Rotations, timing
 from .mirror import Mirror, find_mirror
 from .recipe import KINDS, STANDARD, Recipe, Step
 
@@ -26,8 +27,6 @@ __all__ = ["Draw", "Drawn", "Pivot", "Sample", "augment", "draw", "load_pipeline
 Pivot = Literal["origin", "start"]
 """What a clip turns about and mirrors through: the armature's origin, or where the body starts.
 The two differ by a constant shift, which a dataset's centring removes."""
-
-Blend = tuple[Ints, Ints, Floats]
 
 _SYMMETRIC = 1e-3  # of the figure's size
 
@@ -61,6 +60,20 @@ class Sample:
         above = [j for j in self.clip.skeleton.ancestors(int(self.rig.joints[0])) if self.stage[j]]
         first = kinematics.world_positions(self.clip.take(slice(1)))[0]
         return first[above[0]] if above else np.zeros(3)
+
+    @cached_property
+    def root_path(self) -> Floats:
+        """(F, 3) in the world, in metres."""
+        return self.rig.from_model.points(self.arrays.root_pos) + self.start
+
+    @property
+    def size_m(self) -> float:
+        return self.mirror.size * self.rig.unit_m
+
+    def frame_at(self, time_s: float, frames: int | None = None) -> int:
+        """The nearest frame of the clip, or of a draw with so many `frames`."""
+        frame = round(float(time_s - self.clip.times[0]) * self.clip.fps)
+        return min(max(frame, 0), (frames or len(self.clip)) - 1)
 
     @property
     def asymmetry_m(self) -> float:
@@ -108,8 +121,9 @@ class Draw:
     seed: int
     epoch: int
     index: int
-    arrays: pybvh_ml.MotionArrays
-    """What the loader gets, with quaternions."""
+    root_pos: Floats
+    """(F, 3) as in `arrays`."""
+    rotations: Rotations
     dropped: Bools
     """(F,) the frames that dropout replaced by a blend of their neighbours."""
     rng: np.random.Generator
@@ -119,6 +133,11 @@ class Draw:
     """(3, 3) the turns and mirrors together, in our axes."""
     blends: tuple[Blend, ...] = ()
     """How each change of timing made its frames."""
+
+    @property
+    def arrays(self) -> pybvh_ml.MotionArrays:
+        """What the loader gets, with quaternions."""
+        return pybvh_ml.MotionArrays(root_pos=self.root_pos, joint_rot=self.rotations.whole)
 
     def __len__(self) -> int:
         return len(self.dropped)
@@ -141,18 +160,25 @@ class Draw:
     def root_path(self, pivot: Pivot = "origin") -> Floats:
         """(F, 3) in the world, in metres."""
         start = kinematics.transform(self.move(pivot), self.sample.start)
-        return self.sample.rig.from_model.points(self.arrays.root_pos) + start
+        return self.sample.rig.from_model.points(self.root_pos) + start
+
+    def retimed(self, points: Floats, frames: Ints) -> Floats:
+        """Points (F, 3), one for each of the clip's frames, at some of the draw's."""
+        for before, after, fraction in self.blends:
+            points = points[before] + (points[after] - points[before]) * fraction[:, None]
+        return points[frames]
 
     def clip(self, pivot: Pivot = "origin", frames: Ints | None = None) -> Clip:
         """The draw on the clip's own skeleton, whole or at the rising `frames`."""
         sample, rig = self.sample, self.sample.rig
+        quats = self.rotations.whole if frames is None else self.rotations.at(frames)
         frames = np.arange(len(self)) if frames is None else frames
         along = augment_follow.retimed(sample.clip, self.blends, frames)
         if not np.allclose(self.linear, np.eye(3), rtol=0, atol=1e-12):
             sides = sample.sides if np.linalg.det(self.linear) < 0 else None
             along = augment_follow.placed(along, rig, sample.stage, self.move(pivot), sides)
         root_pos = rig.to_model.points(self.root_path(pivot)[frames])
-        clip = bridge.from_quats(rig, root_pos, self.arrays.joint_rot[frames], along.fps, along)
+        clip = bridge.from_quats(rig, root_pos, quats, along.fps, along)
         times = sample.clip.times[0] + frames / clip.fps
         return replace(clip, times=times, source=replace(clip.source, key_faults=()))
 
@@ -185,7 +211,10 @@ def augment(
 def unchanged(sample: Sample, seed: int, epoch: int, index: int) -> Draw:
     """A draw before its first step."""
     dropped = np.zeros(len(sample.clip), dtype=bool)
-    return Draw(sample, seed, epoch, index, sample.arrays, dropped, rng_for(seed, epoch, index))
+    root_pos, rotations = sample.arrays.root_pos, Rotations(sample.arrays.joint_rot)
+    return Draw(
+        sample, seed, epoch, index, root_pos, rotations, dropped, rng_for(seed, epoch, index)
+    )
 
 
 def advance(before: Draw, step: Step) -> Draw:
@@ -197,11 +226,15 @@ def advance(before: Draw, step: Step) -> Draw:
         [pipeline_step(step, sample.info, sample.mirror)], representation="quat"
     )
     rng = deepcopy(before.rng)
-    arrays, (record,) = pipeline(before.arrays, rng=rng, return_params=True)
+    turns_joints = step.kind in ("turn", "mirror", "rotation_noise")
+    given = before.arrays if turns_joints else pybvh_ml.MotionArrays(root_pos=before.root_pos)
+    arrays, (record,) = pipeline(given, rng=rng, return_params=True)
     per_unit = 100 * sample.rig.unit_m if step.kind == "root_noise" else 1.0
     amount = next((value * per_unit for value in record["params"].values()), step.low)
     drawn = Drawn(step.kind, record["applied"], amount if record["applied"] else 0.0)
-    after = replace(before, arrays=arrays, rng=rng, steps=(*before.steps, drawn))
+    after = replace(before, root_pos=arrays.root_pos, rng=rng, steps=(*before.steps, drawn))
+    if drawn.applied and turns_joints:
+        after = replace(after, rotations=Rotations(arrays.joint_rot))
     if drawn.applied and step.kind == "turn":
         turn = quat.to_matrix(quat.about([0.0, 0.0, 1.0], np.radians(amount)))
         return replace(after, linear=turn @ before.linear)
@@ -209,21 +242,7 @@ def advance(before: Draw, step: Step) -> Draw:
         axes = sample.rig.from_model.matrix
         return replace(after, linear=axes @ sample.mirror.plane @ axes.T @ before.linear)
     if drawn.applied and step.kind in ("speed", "dropout"):
-        blend, dropped = _timing(pipeline, before, step.kind)
-        return replace(after, blends=(*before.blends, blend), dropped=dropped)
+        blend, dropped = timing(pipeline, before.rng, before.dropped, step.kind)
+        rotations = before.rotations.then(Retiming(pipeline, before.rng, blend))
+        return replace(after, rotations=rotations, blends=(*before.blends, blend), dropped=dropped)
     return after
-
-
-def _timing(
-    pipeline: pybvh_ml.AugmentationPipeline, before: Draw, kind: str
-) -> tuple[Blend, Bools]:
-    """Learn what a step did to time, by running it again on frames that hold their own number."""
-    numbers = np.arange(len(before), dtype=float)
-    probe = pybvh_ml.MotionArrays(root_pos=np.column_stack([numbers, numbers**2, before.dropped]))
-    source, squares, was_dropped = pipeline(probe, rng=deepcopy(before.rng)).root_pos.T
-    if kind == "speed":
-        return resample.bracket(numbers, source), was_dropped >= 0.5
-    dropped = squares != numbers**2
-    kept = np.flatnonzero(~dropped)
-    earlier, later, fraction = resample.bracket(numbers[kept], numbers)
-    return (kept[earlier], kept[later], fraction), dropped | before.dropped

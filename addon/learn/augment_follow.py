@@ -12,6 +12,7 @@ from ..motion import bone_names, kinematics, quat
 from ..motion.arrays import Bools, Floats, Ints
 from ..motion.clip import Clip
 from ..motion.roles import find_roles
+from .augment_timing import Blend, sources
 from .bridge import Rig
 from .mirror import Mirror, partners_of
 
@@ -55,19 +56,14 @@ def stage_of(clip: Clip, rig: Rig) -> Bools:
     return stage
 
 
-def retimed(clip: Clip, blends: tuple[tuple[Ints, Ints, Floats], ...], frames: Ints) -> Clip:
-    """The given frames after each of `blends` in turn, at arbitrary times.
-
-    A blend makes each new frame from an earlier frame, a later one and a fraction between them.
-    """
+def retimed(clip: Clip, blends: tuple[Blend, ...], frames: Ints) -> Clip:
+    """The given frames after each of `blends` in turn, at arbitrary times."""
     times = np.arange(len(frames)) / clip.fps
     if not blends:
         names = ("translations", "rotations", "scales", "shape_weights")
         return replace(clip, times=times, **{name: getattr(clip, name)[frames] for name in names})
-    before, after, fraction = (part[frames] for part in blends[-1])
-    needed, at = np.unique(np.concatenate([before, after]), return_inverse=True)
+    needed, before, after, fraction = sources(blends[-1], frames)
     source = retimed(clip, blends[:-1], needed)
-    before, after = at[: len(frames)], at[len(frames) :]
 
     def mix(values: Floats) -> Floats:
         weight = fraction.reshape(-1, *[1] * (values.ndim - 1))

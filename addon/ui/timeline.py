@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from ..blender.actions import scene_fps
 from ..motion.arrays import Floats
 
-_ROW_PX = 11
-_FOOT_PX = 14  # the scroll bar
+_ROW_PX = 12
+_FOOT_PX = 12  # the scroll bar
+_RULER_PX = 23
 
 
 def bars(spans_s: Floats, rows: ArrayLike, colours: ArrayLike) -> None:
@@ -23,7 +24,7 @@ def bars(spans_s: Floats, rows: ArrayLike, colours: ArrayLike) -> None:
     left, right = _x(spans_s).T
     right = np.maximum(right - 1, left + 1)  # a seam between neighbours, and never nothing
     foot = np.broadcast_to(_y(np.asarray(rows, dtype=float)), left.shape)
-    top = foot + (_ROW_PX - 2) * _scale()
+    top = foot + 0.8 * _row_px() * _scale()
     xs, ys = [left, right, right, left, right, left], [foot, foot, top, foot, top, top]
     corners = np.stack([np.transpose(xs), np.transpose(ys), np.zeros((len(left), 6))], axis=-1)
     tints = np.repeat(np.broadcast_to(np.asarray(colours), (len(left), 4)), 6, axis=0)
@@ -38,7 +39,9 @@ def bars(spans_s: Floats, rows: ArrayLike, colours: ArrayLike) -> None:
 
 
 def label(after_s: float, row: int, text: str, colour: ArrayLike) -> None:
-    """Text in a row, to the right of a time."""
+    """Text in a row, to the right of a time, if the row is tall enough."""
+    if _row_px() < _ROW_PX:
+        return
     blf.size(0, 10 * _scale())
     blf.color(0, *np.asarray(colour).tolist())
     blf.position(0, float(_x(np.array(after_s))) + 4, float(_y(np.array(row))) + 1, 0)
@@ -53,7 +56,13 @@ def _x(times_s: Floats) -> Floats:
 
 
 def _y(rows: Floats) -> Floats:
-    return (_FOOT_PX + rows * _ROW_PX) * _scale()
+    return (_FOOT_PX + rows * _row_px()) * _scale()
+
+
+def _row_px() -> float:
+    """The Timeline starts out very low, so its rows are thinner until it is dragged taller."""
+    region: Any = bpy.context.region
+    return float(np.clip((region.height / _scale() - _FOOT_PX - _RULER_PX) / 4, 4, _ROW_PX))
 
 
 def _scale() -> float:

@@ -11,12 +11,12 @@ _LINE_PX = 15
 
 def draw(ghosts: Ghosts, time_s: float, in_a_row: bool) -> None:
     for ghost, drawn in enumerate(ghosts.draws):
-        shift = ghosts.shift(ghost) if in_a_row else np.zeros(3)
+        shift = ghosts.shift(ghost, time_s) if in_a_row else np.zeros(3)
         matrices = ghosts.pose(ghost, time_s)[1].copy()
         matrices[:, :3, 3] += shift
         is_dropped = drawn.dropped[ghosts.frame_at(ghost, time_s)]
         colour = colours.SERIES[ghost]
-        drawing.figure(ghosts.sample.clip.skeleton, matrices, colours.BAD if is_dropped else colour)
+        drawing.figure(ghosts.figure, matrices, colours.BAD if is_dropped else colour)
         path = drawn.root_path(ghosts.pivot) + shift
         drawing.path(path, colours.faded(colour, 0.6), 1.5)
         drawing.points(path[drawn.dropped], colours.BAD, 5)
@@ -34,7 +34,9 @@ def draw_captions(ghosts: Ghosts, time_s: float, in_a_row: bool) -> None:
             title += " (dropped frame)"
         colour = colours.SERIES[ghost]
         if in_a_row:
-            drawing.label(tops[ghost] + ghosts.shift(ghost), "\n".join([title, *words]), colour)
+            drawing.label(
+                tops[ghost] + ghosts.shift(ghost, time_s), "\n".join([title, *words]), colour
+            )
         else:
             # Ghosts in one place would print over each other, so each has a line of its own.
             at = np.append(tops[ghost][:2], max(top[2] for top in tops))
@@ -56,6 +58,6 @@ def draw_timeline(ghosts: Ghosts) -> None:
 def _top(ghosts: Ghosts, ghost: int, time_s: float) -> Floats:
     """(3,) over the ghost's pelvis, at the height of its highest bone."""
     matrices = ghosts.pose(ghost, time_s)[1]
-    _, heads, tails = drawing.bone_segments(ghosts.sample.clip.skeleton, matrices)
+    _, heads, tails = drawing.bone_segments(ghosts.figure, matrices)
     pelvis = matrices[ghosts.sample.rig.joints[0], :3, 3]
     return np.append(pelvis[:2], np.concatenate([heads, tails, [pelvis]])[:, 2].max())

@@ -27,7 +27,7 @@ def draw(cuts: Cuts, time_s: float) -> None:
 
 def draw_labels(cuts: Cuts) -> None:
     drawing.label(cuts.sample.origin, "centred", colours.NEUTRAL, rise_px=-20)
-    drawing.label(cuts.paths[0][0][0], "as it lies", colours.NEUTRAL)
+    drawing.label(cuts.paths[0][0][0], "in the clip", colours.NEUTRAL)
 
 
 def draw_timeline(cuts: Cuts, first_row: int) -> None:

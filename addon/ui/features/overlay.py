@@ -3,21 +3,26 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...learn.features import PARTS
 from ...motion.arrays import Floats, length, runs, unit
 from .. import colours, drawing, timeline
 from .views import FeatureView
 
 _PURPLE, _CYAN = colours.SERIES[3], colours.SERIES[5]
 _RATE_COLOURS = {"velocities": _CYAN, "accelerations": colours.BAD, "angular_velocities": _PURPLE}
-_PART_COLOURS = dict(
-    zip(PARTS, (*colours.SERIES[4:1:-1], _CYAN, *colours.SERIES[:2], colours.NEUTRAL), strict=True)
-)
+_PART_COLOURS = {
+    "torso": colours.SERIES[4],
+    "head": _PURPLE,
+    "left_arm": _CYAN,
+    "right_arm": colours.SERIES[6],
+    "left_leg": colours.BEFORE,
+    "right_leg": colours.AFTER,
+    "other": colours.NEUTRAL,
+}
 _HEADING_EVERY_S = 0.5
 
 
 def draw(view: FeatureView, time_s: float, arrow_scale: float) -> None:
-    frame = _frame(view, time_s)
+    frame = view.sample.frame_at(time_s)
     joints = view.positions[frame]
     if view.show_graph or view.parts:
         tints = np.tile(colours.NEUTRAL, (len(joints), 1))
@@ -27,27 +32,31 @@ def draw(view: FeatureView, time_s: float, arrow_scale: float) -> None:
         drawing.points(joints, tints, 8)
     if view.show_pairs:
         _pairs(view, joints)
-    gains = {"velocities": 0.1, "accelerations": 0.01, "angular_velocities": 0.025 * view.size_m}
+    gains = {
+        "velocities": 0.1,
+        "accelerations": 0.02,
+        "angular_velocities": 0.05 * view.sample.size_m,
+    }
     for name, values in view.rates.items():
         _arrows(joints, values[frame] * gains[name] * arrow_scale, _RATE_COLOURS[name])
     if view.trajectory:
         path, headings = view.trajectory
         every = slice(None, None, max(1, round(_HEADING_EVERY_S * view.sample.clip.fps)))
-        reach = 0.12 * view.size_m * arrow_scale
+        reach = 0.18 * view.sample.size_m * arrow_scale
         drawing.path(path, colours.WARNING)
         _arrows(path[every], headings[every] * reach, colours.faded(colours.WARNING, 0.7))
         _arrows(path[frame][None], headings[frame][None] * 3 * reach, colours.AFTER, 4)
     if view.contacts is not None:
         tracks = view.positions[:, view.feet]
         drawing.points(
-            tracks[view.contacts][:: 1 + len(tracks) // 2000], colours.faded(colours.GOOD, 0.6), 4
+            tracks[view.contacts][:: 1 + len(tracks) // 2000], colours.faded(colours.GOOD, 0.6), 8
         )
         drawing.points(tracks[frame][~view.contacts[frame]], colours.NEUTRAL, 8)
         drawing.points(tracks[frame][view.contacts[frame]], colours.GOOD, 20)
 
 
 def draw_labels(view: FeatureView, time_s: float) -> None:
-    joints = view.positions[_frame(view, time_s)]
+    joints = view.positions[view.sample.frame_at(time_s)]
     if view.show_graph:
         for index, joint in enumerate(joints):
             drawing.label(joint, str(index), (1, 1, 1, 1), rise_px=5)
@@ -67,11 +76,6 @@ def draw_timeline(view: FeatureView, first_row: int) -> int:
         name = view.sample.rig.names[foot]
         timeline.label(clip.times[-1] + 0.5 / clip.fps, first_row + column, name, colours.GOOD)
     return len(view.feet)
-
-
-def _frame(view: FeatureView, time_s: float) -> int:
-    clip = view.sample.clip
-    return int(np.clip(round((time_s - clip.times[0]) * clip.fps), 0, len(clip) - 1))
 
 
 def _pairs(view: FeatureView, joints: Floats) -> None:

@@ -26,7 +26,7 @@ def _switch(name: str, description: str, default: bool = False) -> Any:
 
 class FeatureProperties(bpy.types.PropertyGroup):
     show_velocities: _switch("Velocity", "Draw an arrow to where each joint would be in 0.1 s")
-    show_accelerations: _switch("Acceleration", "Draw each joint's acceleration: 1 cm for 1 m/s²")
+    show_accelerations: _switch("Acceleration", "Draw each joint's acceleration: 2 cm for 1 m/s²")
     show_angular_velocities: _switch(
         "Angular Velocity",
         "Draw the axis about which each joint turns against its parent, longer if it is faster",

@@ -35,10 +35,6 @@ class FeatureView:
     show_pairs: bool
     parts: dict[str, list[int]]
 
-    @property
-    def size_m(self) -> float:
-        return self.sample.mirror.size * self.sample.rig.unit_m
-
 
 @dataclass(frozen=True, eq=False)
 class Cuts:
@@ -81,10 +77,9 @@ def cuts(sample: Sample, chosen: Any, drawing: Any) -> Cuts:
     if chosen.temporal != "whole":
         rng = rng_for(drawing.seed, drawing.epoch, drawing.index)
         frames = windows.frames_of(chosen.temporal, count, chosen.length, chosen.stride, rng)
-    root = rig.from_model.points(sample.arrays.root_pos) + sample.start
     paths = {}
     for at in range(0, len(frames), -(-len(frames) // _MOST_PATHS)):
-        path = root[frames[at][frames[at] != windows.PADDING]]
+        path = sample.root_path[frames[at][frames[at] != windows.PADDING]]
         # A loader cuts a clip that was centred whole; only windows are centred one by one.
         centred = windows.centred(path) if chosen.temporal == "windows" else path - sample.start
         paths[at] = (path, centred)
