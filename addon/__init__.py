@@ -7,10 +7,10 @@ from .version import __version__ as __version__
 
 def register() -> None:
     """Add the panels and `blender --command motionwright` to Blender."""
-    from .cli.main import main
+    from .cli.main import main_in_blender
     from .ui import registry
 
-    registry.register(main)
+    registry.register(main_in_blender)
 
 
 def unregister() -> None:

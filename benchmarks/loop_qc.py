@@ -36,9 +36,8 @@ def accuracy() -> None:
     for kind, clips in (("authored", gaits), ("captured", seams.captured(DATA))):
         seeded = [seams.out_and_back(c, s) for c in clips for s in (0.1, 0.2, 0.35, 0.5)]
         missed = [clip.name for clip in seeded if passes(clip)]
-        print(
-            f"{kind} gaits out and back: {len(seeded) - len(missed)} of {len(seeded)} fail; {missed=}"
-        )
+        caught = len(seeded) - len(missed)
+        print(f"{kind} gaits out and back: {caught} of {len(seeded)} fail; {missed=}")
 
 
 def best_s(command: list[str], codes: tuple[int, ...] = (0,)) -> float:

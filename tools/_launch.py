@@ -13,7 +13,7 @@ def launch(command: str) -> NoReturn:
     # Blender exits 0 after an uncaught exception, which would pass the gate.
     try:
         _import_checkout()
-        code = import_module("motionwright.cli.main").main([command, *_arguments()])
+        code = import_module("motionwright.cli.main").main_in_blender([command, *_arguments()])
     except BaseException:
         traceback.print_exc()
         code = 2

@@ -1,13 +1,13 @@
 """The loop checks: does the jump from the last key to the first show, on which bone, and why."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..motion import kinematics
-from ..motion.arrays import Floats, length
+from ..motion.arrays import Bools, Floats, length
 from ..motion.clip import Clip
 from ..motion.roles import Roles
 from . import loop_timing
@@ -54,7 +54,12 @@ def velocity_gap(loop: Loop) -> Finding:
     worst = int(np.argmax(np.where(over, gaps, 0) if over.any() else gaps))
     bone, value, usual = loop.clip.skeleton.names[worst], gaps[worst], velocity.usual_deg[worst]
     limit = NOTICEABLE_DEG if hard is None and value <= NOTICEABLE_DEG else limits[worst]
-    if over.any():
+    if over.any() and velocity.is_stall:
+        message = (
+            f"the whole body stops dead at the seam, {bone} from {value:.1f}°/f, which shows as a"
+            " hitch. Delete the key that repeats its neighbour, or run loop-fix"
+        )
+    elif over.any():
         what = "turns back on its path" if velocity.is_reversal else "jerks"
         message = (
             f"{bone} {what} when the clip wraps: its velocity changes by {value:.1f}°/f, and by at"
@@ -169,24 +174,31 @@ def _gap(
 
 def _places(loop: Loop, names: Sequence[str], gaps: Floats, limits: Floats) -> tuple[Place, ...]:
     frame = loop.clip.frame(-1)
-    over = (j for j in np.argsort(-gaps, kind="stable") if gaps[j] > limits[j] + _ROUNDING)
-    return tuple(Place(names[joint], frame, frame, float(gaps[joint])) for joint in over)
+    over = _worst_first(gaps, gaps > limits + _ROUNDING)
+    return tuple(Place(names[joint], frame, frame, gap) for joint, gap in over)
+
+
+def _worst_first(gaps: Floats, chosen: Bools) -> Iterator[tuple[int, float]]:
+    order = np.argsort(-gaps, kind="stable")
+    order = order[chosen[order]]
+    return zip(order.tolist(), gaps[order].tolist(), strict=True)
 
 
 def _ranking(loop: Loop, gaps: Floats) -> dict[str, object]:
     """The mean over the bones, and the bones with any gap, worst first."""
     skeleton = loop.clip.skeleton
     counted = skeleton.is_bone | (gaps > _ROUNDING)
-    order = (joint for joint in np.argsort(-gaps, kind="stable") if gaps[joint] >= 0.005)
     return {
         "mean_deg": float(gaps[counted].mean()) if counted.any() else 0.0,
-        "bones_deg": {skeleton.names[joint]: float(gaps[joint]) for joint in order},
+        "bones_deg": {
+            skeleton.names[joint]: gap for joint, gap in _worst_first(gaps, gaps >= 0.005)
+        },
     }
 
 
 def _drift_remedy(loop: Loop) -> str:
     pelvis, names = loop.roles.pelvis, loop.clip.skeleton.names
-    ends = kinematics.world_positions(loop.clip)[[0, -1], pelvis]
+    ends = kinematics.joint_matrices(loop.clip, pelvis)[[0, -1], :3, 3]
     if length(ends[1, :2] - ends[0, :2]) * 100 <= loop.settings.drift_cm:
         return _MATCH
     if loop.travel is None:

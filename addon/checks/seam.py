@@ -41,7 +41,7 @@ class Seam:
         size = np.maximum(np.abs(clip.scales).max(axis=0), 1e-12)
         values = 100 * np.concatenate(
             [
-                kinematics.world_positions(clip)[:, pelvis, None],
+                kinematics.joint_matrices(clip, pelvis)[:, None, :3, 3],
                 clip.translations * stretch[:, None],
                 clip.scales / size,
                 clip.shape_weights[..., None] * [1, 0, 0],

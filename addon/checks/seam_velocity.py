@@ -1,5 +1,6 @@
 """How sharply each bone changes its angular velocity at the seam, and inside the clip."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,9 @@ FRAME_S = 1 / 30
 NOTICEABLE_DEG = 3.0
 _SHARPER = 2.5
 _SHARPER_IN_REVERSAL = 1.25
+_USUAL = 0.985
 _REVERSAL = 0.8
+_STANDSTILL = 0.02  # of the speed on the other side of the seam
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +31,15 @@ class VelocityGaps:
     """The sharpest change inside the clip, of the bone or of its partner on the other side."""
     is_reversal: bool
     """The whole body turns back on its path, as no foot strike makes it do."""
+    is_stall: bool
+    """The whole body stands still on one side of the seam, and never inside the clip."""
 
     @property
     def limit_deg(self) -> Floats:
         """Up to what gap each bone is unnoticeable, or in character."""
         factor = _SHARPER_IN_REVERSAL if self.is_reversal else _SHARPER
-        result: Floats = np.maximum(NOTICEABLE_DEG, factor * self.usual_deg)
+        allowed = self.usual_deg * (0.0 if self.is_stall else factor)
+        result: Floats = np.maximum(NOTICEABLE_DEG, allowed)
         return result
 
 
@@ -50,7 +56,11 @@ def velocity_gaps(clip: Clip, roles: Roles, is_open: bool = False) -> VelocityGa
         nearby = quat.slerp(rotations[before], rotations[after], fraction[:, None])
         return turn_deg(rotations, nearby) * (direction * FRAME_S / window)
 
-    arriving, leaving = velocity(-1), velocity(1)
+    if np.abs(np.diff(times) / FRAME_S - 1).max(initial=0) < 1e-3:  # the keys are the window
+        leaving = turn_deg(rotations, np.concatenate([rotations[1:], rotations[-1:]]))
+        arriving = np.roll(leaving, 1, axis=0)
+    else:
+        arriving, leaving = velocity(-1), velocity(1)
     gap = length(leaving[0] - arriving[-1])
     if is_open and len(times) > 2:
         beyond = max(1.0, window * clip.fps)  # at high rates the window reaches past the last key
@@ -64,11 +74,14 @@ def velocity_gaps(clip: Clip, roles: Roles, is_open: bool = False) -> VelocityGa
     if inside.any():
         # In a long take, a rare glitch is not its character.
         changes = length(leaving[inside] - arriving[inside])
-        usual = np.quantile(changes, 0.985, axis=0, method="higher")
-    for left, right in roles.pairs:
-        usual[[left, right]] = max(usual[left], usual[right])
+        usual = np.sort(changes, axis=0)[math.ceil(_USUAL * (len(changes) - 1))]
+    pairs = np.array(roles.pairs, dtype=int).reshape(-1, 2)
+    usual[pairs] = usual[pairs].max(axis=1, keepdims=True)
 
     weight = 1 / (length(leaving).mean(axis=0) + 1) ** 2
     against = -weight @ quat.dot(arriving[-1], leaving[0])
     moving = weight @ (length(arriving[-1]) ** 2 + length(leaving[0]) ** 2) / 2
-    return VelocityGaps(gap, usual, bool(against > _REVERSAL * moving))
+    sides = length(arriving[-1]).max(), length(leaving[0]).max()
+    still = _STANDSTILL * max(sides)
+    is_stall = min(sides) < still and not np.any(length(leaving[inside]).max(axis=1) < still)
+    return VelocityGaps(gap, usual, bool(against > _REVERSAL * moving), bool(is_stall))

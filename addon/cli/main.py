@@ -1,5 +1,6 @@
 """The entry point of every command: arguments in, an exit code out, whatever happens."""
 
+import os
 import sys
 import traceback
 from argparse import ArgumentParser, Namespace
@@ -62,6 +63,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BaseException:
         traceback.print_exc()
     return 2
+
+
+def main_in_blender(argv: Sequence[str]) -> int:
+    """`main`, keeping Blender's own last words from following the JSON on standard output."""
+    code = main(argv)
+    with suppress(MotionwrightError, OSError):
+        if _json_path(list(argv)) == "-":
+            os.dup2(2, 1)
+    return code
 
 
 def parser_for(command: str) -> ArgumentParser:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import MotionwrightError
 from ..motion.arrays import Floats
+from . import decimals
 from .options import MAX_DEPTH, require_within_limits
 
 Vector = tuple[float, float, float]
@@ -171,7 +172,7 @@ def _rows(text: str, first_line: int, frames: int, width: int) -> Floats:
         cause = f"the header promises {frames:,} frames, but " if frames else ""
         raise MotionwrightError(f"{cause}there are no frames")
     try:
-        rows: Floats = np.loadtxt(lines, ndmin=2, comments=None)
+        rows: Floats = decimals.table(lines)
     except ValueError:
         rows = np.zeros((0, 0))
     if rows.shape[1] != width:

@@ -4,7 +4,7 @@ import base64
 import binascii
 import json
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ GLB_MAGIC, JSON_CHUNK, BIN_CHUNK = b"glTF", b"JSON", b"BIN\0"
 COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+_FLOAT = 5126
 MAX_ACCESSOR_VALUES = 100_000_000
 
 
@@ -93,6 +94,27 @@ class Document:
             # This filter stores no signs, so a flip is no fault of the keys.
             values = quat.unroll(values)
         return values
+
+    def accessors(self, indices: Iterable[int]) -> Iterator[Floats]:
+        """The same for many. Packed floats, which nearly all keys are, take a short way."""
+        entries, views = self.items("accessors"), self.items("bufferViews")
+        floats: dict[int, Floats] = {}
+        for index in indices:
+            entry = element(entries, index, "accessors")
+            if entry["componentType"] == _FLOAT and "bufferView" in entry and "sparse" not in entry:
+                view = element(views, entry["bufferView"], "bufferViews")
+                if "extensions" not in view and "byteStride" not in view:
+                    buffer, first = view["buffer"], view.get("byteOffset", 0)
+                    if buffer not in floats:
+                        data = self.buffer(buffer)
+                        floats[buffer] = np.frombuffer(data, "<f4", len(data) // 4)
+                    start, width = first + entry.get("byteOffset", 0), WIDTHS[entry["type"]]
+                    end = start + 4 * width * entry["count"]
+                    last = first + view["byteLength"]
+                    if 0 <= first <= start < end <= last <= floats[buffer].nbytes and not start % 4:
+                        yield floats[buffer][start // 4 : end // 4].reshape(-1, width)
+                        continue
+            yield self.accessor(index)
 
     def resolve(self, uri: str) -> Path:
         """The local file that a URI names. Never a URL, and by default nothing outside."""

@@ -1,9 +1,9 @@
 """glTF animation tracks: read in bundles that share their key times, mended and sampled."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ UNIT_TOLERANCE = 0.01  # quaternions stored as bytes stay within it
 _POINTER = re.compile(r"/nodes/(\d+)/(\w+)")
 
 
-@dataclass(frozen=True)
-class Channel:
+class Channel(NamedTuple):
     node: int
     path: str
     sampler: Json
@@ -48,33 +47,33 @@ def target(channel: Json) -> tuple[int, str] | None:
     """The node and path that a channel animates, or None for a material or the like."""
     aim = channel["target"]
     node, path = aim.get("node"), aim.get("path")
-    pointer = aim.get("extensions", {}).get("KHR_animation_pointer", {}).get("pointer", "")
-    if match := _POINTER.fullmatch(pointer):
-        node, path = int(match[1]), match[2]
+    if path == "pointer":
+        match = _POINTER.fullmatch(aim["extensions"]["KHR_animation_pointer"]["pointer"])
+        node, path = (int(match[1]), match[2]) if match else (None, path)
     return (node, path) if node is not None and path in WIDTH_OF_PATH else None
 
 
 def channels(document: Document, animation: Json) -> list[Channel]:
-    found = []
+    found, nodes = [], document.items("nodes")
     for channel in animation.get("channels") or ():
         if aim := target(channel):
-            document.item("nodes", aim[0])
+            element(nodes, aim[0], "nodes")
             sampler = element(animation["samplers"], channel["sampler"], "samplers")
             found.append(Channel(*aim, sampler))
     return found
 
 
 def read(
-    document: Document, wanted: Iterable[Channel], names: Sequence[str]
+    document: Document, wanted: Sequence[Channel], names: Sequence[str]
 ) -> tuple[list[Bundle], list[KeyFault]]:
     """The tracks, with finite values at rising times, and what had to be mended for that."""
     inputs: dict[int, bytes] = {}
     groups: dict[tuple[str, str, bytes, int], list[tuple[int, Floats]]] = {}
-    for channel in wanted:
+    outputs = document.accessors(channel.sampler["output"] for channel in wanted)
+    for channel, values in zip(wanted, outputs, strict=True):
         sampler = channel.sampler
         if sampler["input"] not in inputs:
             inputs[sampler["input"]] = document.accessor(sampler["input"])[:, 0].tobytes()
-        values = document.accessor(sampler["output"])
         interpolation = sampler.get("interpolation", "LINEAR")
         key = (channel.path, interpolation, inputs[sampler["input"]], values.size)
         groups.setdefault(key, []).append((channel.node, values))
@@ -92,6 +91,8 @@ def sample(bundle: Bundle, times: Floats) -> Floats:
     if len(keys) == 1 or np.array_equal(times, bundle.times):
         keys = quat.normalize(keys) if turning else keys
         return np.broadcast_to(keys, (len(times), *keys.shape[1:]))
+    if bundle.interpolation != "CUBICSPLINE" and np.all(keys == keys[0]):
+        return sample(replace(bundle, times=bundle.times[:1], values=bundle.values[:1]), times)
     nudge = SAME_TIME_S if bundle.interpolation == "STEP" else 0.0
     before, after, fraction = resample.bracket(bundle.times, times + nudge)
     t = fraction[:, None, None]
@@ -127,7 +128,8 @@ def _bundle(
             f"the {path} of {names[nodes[0]]!r} has {len(times)} key times"
             f" for {len(outputs[0])} values"
         )
-    values = np.stack([output.reshape(len(times), parts, width) for output in outputs], axis=2)
+    values = np.array(outputs, dtype=float).reshape(len(nodes), len(times), parts, width)
+    values = values.transpose(1, 2, 0, 3)
     values = values[..., WXYZ] if path == "rotation" else values
     return Bundle(path, interpolation, nodes, times, values)
 

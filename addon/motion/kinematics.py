@@ -68,6 +68,13 @@ def world_positions(clip: Clip) -> Floats:
     return _POSITIONS[clip]
 
 
+def joint_matrices(clip: Clip, joint: int) -> Floats:
+    """(F, 4, 4) of one joint, without the cost of all the others."""
+    line = [*clip.skeleton.ancestors(joint)[::-1], joint]
+    local = compose(clip.translations[:, line], clip.rotations[:, line], clip.scales[:, line])
+    return accumulate(np.arange(len(line)) - 1, local)[:, -1]
+
+
 def world_tips(clip: Clip) -> Floats:
     """(F, J, 3) where each bone ends; the joint itself where its tip is unknown."""
     return transform(world_matrices(clip), clip.skeleton.tips)

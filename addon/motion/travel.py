@@ -47,7 +47,7 @@ class Travel:
 def cycle(clip: Clip, roles: Roles) -> Travel:
     """The travel from a clip's first key to its last."""
     carrier = _carrier(clip, roles)
-    positions, rotations, _ = kinematics.decompose(_world(clip, carrier))
+    positions, rotations, _ = kinematics.decompose(kinematics.joint_matrices(clip, carrier))
     offset = positions[-1] - positions[0]
     if carrier == roles.pelvis:
         offset[2] = 0
@@ -58,10 +58,12 @@ def cycle(clip: Clip, roles: Roles) -> Travel:
 def remove(clip: Clip, travel: Travel) -> Clip:
     """The clip on the spot. The carrier keeps its sway, and the joints above it stand still."""
     fractions = (clip.times - clip.times[0]) / (clip.duration or 1.0)
-    world = np.linalg.inv(travel.matrices(fractions)) @ _world(clip, travel.carrier)
+    world = np.linalg.inv(travel.matrices(fractions)) @ kinematics.joint_matrices(
+        clip, travel.carrier
+    )
     above = clip.skeleton.ancestors(travel.carrier)
     if above:
-        world = np.linalg.pinv(_world(clip.take(slice(1)), above[0])) @ world
+        world = np.linalg.pinv(kinematics.joint_matrices(clip.take(slice(1)), above[0])) @ world
     translations, rotations, scales = (
         part.copy() for part in (clip.translations, clip.rotations, clip.scales)
     )
@@ -82,12 +84,3 @@ def _carrier(clip: Clip, roles: Roles) -> int:
         if moves or quat.angle(clip.rotations[0, joint], clip.rotations[-1, joint]) > 1e-4:
             return joint if roles.root is None else max(joint, roles.root)
     return roles.pelvis if roles.root is None else roles.root
-
-
-def _world(clip: Clip, joint: int) -> Floats:
-    """(F, 4, 4) of one joint."""
-    line = [*clip.skeleton.ancestors(joint)[::-1], joint]
-    local = kinematics.compose(
-        clip.translations[:, line], clip.rotations[:, line], clip.scales[:, line]
-    )
-    return kinematics.accumulate(np.arange(len(line)) - 1, local)[:, -1]

@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 
 import numpy as np
 
@@ -55,7 +54,7 @@ def _text(value: object) -> str:
 
 
 def _finding_fields(finding: Finding) -> dict[str, object]:
-    fields = asdict(finding)
+    fields = {**vars(finding), "places": [dict(vars(place)) for place in finding.places]}
     del fields["check"]
     return fields
 
