@@ -13,6 +13,7 @@ QUIET = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--force-prefers-reduced-motion",  # so that clips wait for the Play button
 )
 
 

@@ -59,6 +59,9 @@ def save(
             return _bvh(clips, path, unit_m, up)
     if unit_m is not None or up is not None:
         raise MotionwrightError("only BVH lets the unit and the up axis be chosen", path)
+    suffix = Path(path).suffix.lower()
+    if suffix in (".vrm", ".vrma") and Path(_source(clips)).suffix.lower() != suffix:
+        raise MotionwrightError(f"a {suffix} file can only be made from another; write .glb", path)
     origin = clips[0].source.format if _source(clips) else ""
     warnings: tuple[str, ...] = ()
     with about(_source(clips) or path):
@@ -111,9 +114,13 @@ def _bvh_bytes(clip: Clip, unit_m: float | None, up: str | None) -> tuple[bytes,
     if source.format == "bvh" and up in (None, source.up):
         with suppress(MotionwrightError):  # the clip can be written without its file
             data = files.read_bytes(source.path)
-            if unit_m in (None, source.unit_m) and _is_unedited_bvh(clip):
+            header = re.search(rb"Frames\s*:\s*(\d{1,9})", data, re.IGNORECASE)
+            # A short cut from a long take is not worth reading the take again.
+            if not header or 2 * len(clip) >= int(header[1]):
+                like = bvh_syntax.parse(files.decode(data))
+            is_alike = like and len(like.rows) == len(clip) and unit_m in (None, source.unit_m)
+            if is_alike and _is_unedited_bvh(clip):
                 return data, ()
-            like = bvh_syntax.parse(files.decode(data))
     text, warnings = bvh_write.dumps(clip, unit_m=unit_m, up=up, like=like)
     return text.encode("utf-8", "backslashreplace"), warnings
 

@@ -31,10 +31,11 @@ def describe(clip: Clip, result: ClipResult, contacts: Contacts | None) -> dict[
     point_of = {joint: point for point, joint in enumerate(joints.tolist())}
     leaves = [j for j in point_of if not skeleton.children[j] and skeleton.tips[j].any()]
     roles = find_roles(skeleton)
+    # Root bones lie on the floor, and a line up from them would read as a limb.
+    grounded = [] if roles.root is None else skeleton.ancestors(roles.pelvis)
+    linked = point_of.keys() - grounded
     parents = [
-        # The root bone lies on the floor, and a line up from it would read as a limb.
-        next((point_of[a] for a in skeleton.ancestors(j) if a in point_of and a != roles.root), -1)
-        for j in point_of
+        next((point_of[a] for a in skeleton.ancestors(j) if a in linked), -1) for j in point_of
     ]
     keys = _keys(clip, result, len(joints) + len(leaves))
     matrices = kinematics.world_matrices(clip.take(keys))

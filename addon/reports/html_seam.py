@@ -23,7 +23,8 @@ def curves(clip: Clip, result: ClipResult, pelvis: int) -> list[dict[str, object
     faults = {f.check: f for f in result.findings if f.status in ("fail", "warn") and f.bone}
 
     def curve(name: str, label: str, vectors: Floats, *checks: str) -> dict[str, object]:
-        found = [faults[c].status for c in checks if c in faults and faults[c].bone == name]
+        failed = (faults[check] for check in checks if check in faults)
+        found = [f.status for f in failed if name in (f.bone, *(p.bone for p in f.places))]
         return {
             "name": name,
             "unit": label,
@@ -37,7 +38,7 @@ def curves(clip: Clip, result: ClipResult, pelvis: int) -> list[dict[str, object
     ranked = np.argsort(-(np.round(gaps, 2) + 1e-3 * sway), kind="stable").tolist()
     blamed = [faults[check].bone for check in ("pose_gap", "velocity_gap") if check in faults]
     turning = dict.fromkeys([*(names.index(b) for b in blamed if b in names), *ranked[:2]])
-    result_curves = [
+    plotted = [
         curve(
             names[joint],
             "deg",
@@ -48,19 +49,20 @@ def curves(clip: Clip, result: ClipResult, pelvis: int) -> list[dict[str, object
         for joint in list(turning)[: _CURVES - 1]
     ]
     path_cm = 100 * kinematics.world_positions(clip)[keys]
-    result_curves.append(curve(names[pelvis], "cm", path_cm[:, pelvis], "root_drift"))
+    # Travel that the engine takes as root motion is no jump, so then only the height counts.
+    travels = "root_drift" not in faults and any("travel_cm" in f.details for f in result.findings)
+    hips_cm = path_cm[:, pelvis, 2:] if travels else path_cm[:, pelvis]
+    plotted.append(curve(names[pelvis], "cm", hips_cm, "root_drift"))
     for check, finding in faults.items():
         bone = finding.bone or ""
         if check == "shape_gap" and bone in clip.shape_names:
             weights = clip.shape_weights[keys, clip.shape_names.index(bone), None]
-            result_curves.append(curve(bone, "weight", weights, check))
+            plotted.append(curve(bone, "weight", weights, check))
         elif check == "scale_gap" and bone in names:
-            result_curves.append(
-                curve(bone, "%", 100 * clip.scales[keys, names.index(bone)], check)
-            )
+            plotted.append(curve(bone, "%", 100 * clip.scales[keys, names.index(bone)], check))
         elif check == "translation_gap" and bone in names:
-            result_curves.append(curve(bone, "cm", path_cm[:, names.index(bone)], check))
-    return result_curves
+            plotted.append(curve(bone, "cm", path_cm[:, names.index(bone)], check))
+    return plotted
 
 
 def _along_gap(vectors: Floats, reach: int) -> Floats:

@@ -49,6 +49,7 @@ def test_a_loop_stays_closed_at_another_rate(tmp_path, suffix, request):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
+        (["--out", "b.vrm"], "only be made from another"),
         (["--out", "b.txt"], "unknown kind of file"),
         (["--out", "b.glb", "--units", "cm"], "BVH output only"),
         (["--out", "b.glb", "--name", "Jump"], "no clip named"),

@@ -17,7 +17,7 @@ with tempfile.TemporaryDirectory() as folder:
     names = ("walk_pop", "walk", "raw_take")
     files = [f"samples/{name}.{suffix}" for name in names for suffix in ("glb", "bvh")]
     main(["check", *files, "--html", str(page)])
-    browser = chromium.start(1400, 960)
+    browser = chromium.start(1400, 1060)
     try:
         browser.get(page.as_uri())
         chromium.settle(browser)
