@@ -19,7 +19,7 @@ from ..motion.clip import Clip
 from . import augment_follow, bridge
 from .augment_pipeline import load_pipeline, pipeline_step, rng_for, steps_for
 from .augment_timing import Blend, Retiming, Rotations, timing
-from .mirror import Mirror, find_mirror
+from .mirror import SYMMETRIC, Mirror, find_mirror
 from .recipe import KINDS, STANDARD, Recipe, Step
 
 __all__ = ["Draw", "Drawn", "Pivot", "Sample", "augment", "draw", "load_pipeline", "sample_of"]
@@ -27,8 +27,6 @@ __all__ = ["Draw", "Drawn", "Pivot", "Sample", "augment", "draw", "load_pipeline
 Pivot = Literal["origin", "start"]
 """What a clip turns about and mirrors through: the armature's origin, or where the body starts.
 The two differ by a constant shift, which a dataset's centring removes."""
-
-_SYMMETRIC = 1e-3  # of the figure's size
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +84,7 @@ class Sample:
 
     @property
     def is_symmetric(self) -> bool:
-        return bool(self.mirror.errors.max() < _SYMMETRIC * self.mirror.size)
+        return bool(self.mirror.errors.max() < SYMMETRIC * self.mirror.size)
 
     @property
     def mirror_notes(self) -> tuple[str, ...]:

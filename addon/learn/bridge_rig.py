@@ -14,7 +14,7 @@ from ..motion import axes, kinematics, quat
 from ..motion.anatomy import Anatomy
 from ..motion.arrays import Floats, Ints, length
 from ..motion.clip import Clip
-from ..motion.roles import Overrides, find_roles
+from ..motion.roles import Overrides, Roles, find_roles
 from ..motion.skeleton import Skeleton
 
 DEFAULT_ORDER = "ZYX"
@@ -105,7 +105,7 @@ def rig_of(
     unit_m, up = unit_m or clip.source.unit_m, up or clip.source.up
     found = find_roles(skeleton, roles)
     is_plain = layout is not None and _is_plain(layout, skeleton) and "pelvis" not in (roles or {})
-    kept = set(range(len(skeleton))) if is_plain else _kept(skeleton, found.pelvis)
+    kept = set(range(len(skeleton))) if is_plain else _kept(skeleton, found)
     joints, parents = _depth_first(skeleton, kept, 0 if is_plain else found.pelvis)
 
     pose = _held_pose(clip, joints[0])
@@ -151,9 +151,19 @@ def _order(layout: BvhLayout | None, joint: int) -> str:
     return order if sorted(order) == ["X", "Y", "Z"] else DEFAULT_ORDER
 
 
-def _kept(skeleton: Skeleton, pelvis: int) -> set[int]:
-    kept = {joint for joint in skeleton.subtree(pelvis) if skeleton.is_bone[joint]}
-    kept = (kept | {pelvis, *Anatomy(skeleton).body}) - set(skeleton.ancestors(pelvis))
+def _kept(skeleton: Skeleton, roles: Roles) -> set[int]:
+    anatomy, carriers = Anatomy(skeleton), set(skeleton.ancestors(roles.pelvis))
+    limbs = {j for limb in roles.legs + roles.arms for j in skeleton.subtree(limb.chain[0])}
+
+    def is_machinery(joint: int) -> bool:
+        """A heel pivot hangs from a control. So may a real foot, or a deforming bone of Rigify."""
+        if joint in limbs or "def" in anatomy.names[joint].words:
+            return False
+        return any(anatomy.names[j].is_control for j in set(skeleton.ancestors(joint)) - carriers)
+
+    kept = {joint for joint in skeleton.subtree(roles.pelvis) if skeleton.is_bone[joint]}
+    kept |= {roles.pelvis, *(joint for joint in anatomy.body if not is_machinery(joint))}
+    kept -= carriers
     for joint in sorted(kept):
         above = skeleton.ancestors(joint)
         reach = max((at for at, ancestor in enumerate(above) if ancestor in kept), default=0)

@@ -19,8 +19,8 @@ from .dataset_model import rest_of
 
 Pairs = tuple[tuple[int, int], ...]
 
-_EXACT = 1e-4  # of the figure's size
-_SLIGHT = 0.06  # a captured actor's skeleton is this symmetric, and is left to pybvh-ml
+SYMMETRIC = 1e-3  # of the figure's size
+_LOPSIDED = 0.06  # well beyond a captured actor's skeleton, which is left to pybvh-ml
 _PULL = 1e-3  # towards the parent's mirror, which settles the twist about a lone child
 
 
@@ -105,7 +105,7 @@ def find_mirror(info: SkeletonInfo) -> Mirror:
     mirror = Mirror(
         pairs, tuple(node_pairs), axis, info["world_up"], plain, None, 0.0, errors, size, unpaired
     )
-    if errors.max() < _EXACT * size or not pairs:
+    if errors.max() < SYMMETRIC * size or not pairs:
         return mirror
     return _corrected(mirror, tree) or mirror
 
@@ -191,10 +191,10 @@ def _corrected(plain: Mirror, tree: _Tree) -> Mirror | None:
     below = tree.regular[1:]
     plane = _fit_plane(tree.offsets[below], tree.offsets[tree.partners[below]], flip)
     worst = float(plain.errors.max())
-    enough = 0.3 * worst if worst > _SLIGHT * plain.size else min(_EXACT * plain.size, 0.1 * worst)
+    enough = worst * (0.3 if worst > _LOPSIDED * plain.size else 0.1)
     one_plane, each_joint = np.tile(plane, (len(tree.parents), 1, 1)), _fit_joints(tree, plane)
     by_plane, by_joint = _errors(tree, one_plane), _errors(tree, each_joint)
-    upright = by_plane.max() < enough and by_plane.max() < 4 * by_joint.max() + _EXACT * plain.size
+    upright = by_plane.max() < enough and by_plane.max() < 4 * by_joint.max() + 1e-4 * plain.size
     reflections, errors = (one_plane, by_plane) if upright else (each_joint, by_joint)
     if not errors.max() < enough:
         return None

@@ -1,0 +1,66 @@
+import pytest
+
+from motionwright.errors import MotionwrightError
+from motionwright.learn.recipe import STANDARD, Recipe, Step, read_recipe, write_recipe
+
+VERSION_1 = """{
+  "format": "motionwright-recipe",
+  "version": 1,
+  "steps": [
+    {"kind": "turn", "probability": 1.0, "angle_deg": [-30.0, 45.0]},
+    {"kind": "mirror", "probability": 0.5},
+    {"kind": "rotation_noise", "sigma_deg": 2},
+    {"kind": "root_noise", "probability": 0.25, "sigma_cm": 1.5},
+    {"kind": "speed", "probability": 1.0, "factor": [0.8, 1.2]},
+    {"kind": "dropout", "probability": 1.0, "rate": 0.1}
+  ]
+}
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_version_1_still_opens(tmp_path, encoding):
+    path = tmp_path / "ré cipe.json"
+    path.write_bytes(VERSION_1.replace("\n", "\r\n").encode(encoding))
+    assert read_recipe(path).steps == (
+        Step("turn", -30, 45),
+        Step("mirror", probability=0.5),
+        Step("rotation_noise", 2, 2),
+        Step("root_noise", 1.5, 1.5, 0.25),
+        Step("speed", 0.8, 1.2),
+        Step("dropout", 0.1, 0.1),
+    )
+
+
+@pytest.mark.parametrize("recipe", [STANDARD, Recipe(())])
+def test_write_then_read(tmp_path, recipe):
+    write_recipe(tmp_path / "r.json", recipe)
+    assert read_recipe(tmp_path / "r.json") == recipe
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "newer Motionwright"),
+        ("motionwright-recipe", "other", "no recipe"),
+        ('"mirror"', '"miror"', "step 2: 'miror' is no kind"),
+        ("sigma_deg", "sigma", "did you mean 'sigma_deg'"),
+        ("0.25", "0,25", "line 8 .* not a comma"),
+        ("[0.8, 1.2]", "[0,8, 1,2]", "not commas"),
+        ("[0.8, 1.2]", "[1.2, 0.8]", "lower end"),
+        ("[0.8, 1.2]", "0", "from 0.1 to 10"),
+        ("0.25", "NaN", "from 0 to 1"),
+        ("0.25", "true", "must be a number"),
+        ("0.25", "9" * 400, "huge number"),
+        ('"rate": 0.1', '"rate": 0.1, "rate": 0.2', "twice"),
+        (', "rate": 0.1', "", 'needs "rate"'),
+        ("0.25", "[" * 100_000, "too deep"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_fault_is_named_with_its_file(tmp_path, old, new, message):
+    path = tmp_path / "r.json"
+    path.write_text(VERSION_1.replace(old, new))
+    with pytest.raises(MotionwrightError, match=message) as caught:
+        read_recipe(path)
+    assert caught.value.file == str(path)
