@@ -24,7 +24,9 @@ const rotations = [];
 for (let tick = 0; tick <= Math.round(clips[0].duration * fps * cycles); tick++) {
   mixer.update(tick ? 1 / fps : 0);
   positions.push(joints.map((joint) => joint.getWorldPosition(new Vector3()).toArray()));
-  rotations.push(joints.map((joint) => new Quaternion().copy(joint.quaternion).normalize().toArray()));
+  rotations.push(
+    joints.map((joint) => new Quaternion().copy(joint.quaternion).normalize().toArray()),
+  );
 }
 const names = joints.map((joint) => joint.userData.name ?? joint.name);
 console.log(JSON.stringify({ duration: clips[0].duration, names, positions, rotations }));

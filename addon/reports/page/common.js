@@ -55,7 +55,10 @@ function surface(canvas) {
   };
   const area = (points) => (trace(points), pen.fill());
   const disc = ([x, y], radius) => (pen.beginPath(), pen.arc(x, y, radius, 0, 7), pen.fill());
-  const text = (words, x, y, align = "left") => ((pen.textAlign = align), pen.fillText(words, x, y));
+  const text = (words, x, y, align = "left") => (
+    (pen.textAlign = align),
+    pen.fillText(words, x, y)
+  );
   return { pen, width, height, use, line, area, disc, text };
 }
 

@@ -32,12 +32,18 @@ async function showEntry(entry) {
   setPlaying(!clip.faults.length && !matchMedia("(prefers-reduced-motion)").matches);
 }
 
-const badge = (status) => make("span", `badge ${status}`, status[0].toUpperCase() + status.slice(1));
+const badge = (status) =>
+  make("span", `badge ${status}`, status[0].toUpperCase() + status.slice(1));
 
 function headline({ check, status, value, limit, unit }) {
   const bound = value !== null && limit !== null ? ` limit ${amount(limit, unit)}` : "";
   const measured = make("span", "value", amount(value, unit), make("small", "", bound));
-  return make("div", `line ${status}`, make(isFault({ status }) ? "strong" : "span", "", check), measured);
+  return make(
+    "div",
+    `line ${status}`,
+    make(isFault({ status }) ? "strong" : "span", "", check),
+    measured,
+  );
 }
 
 function faultCard(finding) {
@@ -50,7 +56,11 @@ function faultCard(finding) {
     return button;
   });
   const more = places.length > PLACES_LISTED ? [make("small", "", "and more on the timeline")] : [];
-  const parts = [headline(finding), make("p", "", finding.message), make("div", "places", ...buttons, ...more)];
+  const parts = [
+    headline(finding),
+    make("p", "", finding.message),
+    make("div", "places", ...buttons, ...more),
+  ];
   return make("div", `finding ${finding.status}`, ...parts);
 }
 
@@ -76,11 +86,18 @@ function listFindings(clip, findings) {
 function listSeams(clip) {
   const isLoop = (clip.checks.pose_gap?.status ?? "skip") !== "skip";
   byId("seam").hidden = !clip.motion.seam.length;
-  byId("seam-note").textContent = isLoop ? "a step is a pop, and a corner a jerk" : "not judged as a loop";
+  byId("seam-note").textContent = isLoop
+    ? "a step is a pop, and a corner a jerk"
+    : "not judged as a loop";
   const figures = clip.motion.seam.map((curve) => {
     if (!isLoop) curve.status = "skip";
     const gap = make("b", "value", amount(curve.gap, curve.unit));
-    return make("figure", curve.status, make("figcaption", "", make("span", "", curve.name), gap), make("canvas"));
+    return make(
+      "figure",
+      curve.status,
+      make("figcaption", "", make("span", "", curve.name), gap),
+      make("canvas"),
+    );
   });
   byId("seam-plots").replaceChildren(...figures);
   drawSeams();

@@ -27,7 +27,12 @@ function rowOf(entry) {
     "tr",
     "",
     make("td", "", badge(entry.status)),
-    make("td", "", make("div", "name", entry.name), make("div", "dim path", make("bdi", "", entry.file))),
+    make(
+      "td",
+      "",
+      make("div", "name", entry.name),
+      make("div", "dim path", make("bdi", "", entry.file)),
+    ),
     make("td", "", ...faults),
     make("td", "dim", entry.seconds === null ? "" : `${entry.seconds.toFixed(1)} s`),
   );
@@ -56,7 +61,9 @@ function refresh() {
   list.visible = entries
     .filter((entry) => !list.status || entry.status === list.status)
     .filter((entry) => !check || entry.faults.some(([name]) => name === check))
-    .filter((entry) => words.every((word) => `${entry.name} ${entry.file}`.toLowerCase().includes(word)))
+    .filter((entry) =>
+      words.every((word) => `${entry.name} ${entry.file}`.toLowerCase().includes(word)),
+    )
     .sort((a, b) => list.order * ORDERS[list.sort](a, b));
   const rows = new DocumentFragment();
   list.visible.forEach((entry) => rows.append(entry.row));
@@ -66,7 +73,8 @@ function refresh() {
     button.removeAttribute("data-order");
     if (button.dataset.sort === list.sort) button.dataset.order = list.order;
   }
-  for (const button of byId("tally").children) button.ariaPressed = button.className === list.status;
+  for (const button of byId("tally").children)
+    button.ariaPressed = button.className === list.status;
   if (!list.visible.includes(list.chosen)) choose(list.visible[0]);
 }
 
@@ -89,8 +97,11 @@ function summarize() {
     byId("tally").append(button);
   }
   const found = new Map();
-  for (const [check] of entries.flatMap((entry) => entry.faults)) found.set(check, (found.get(check) ?? 0) + 1);
-  const options = [...found].sort((a, b) => b[1] - a[1]).map(([check, n]) => new Option(`${check} (${n})`, check));
+  for (const [check] of entries.flatMap((entry) => entry.faults))
+    found.set(check, (found.get(check) ?? 0) + 1);
+  const options = [...found]
+    .sort((a, b) => b[1] - a[1])
+    .map(([check, n]) => new Option(`${check} (${n})`, check));
   byId("by-check").append(new Option("All checks", ""), ...options);
 }
 
@@ -102,8 +113,11 @@ function onKey(event) {
     ArrowRight: () => goTo(Math.round(shown.frame) + 1),
     ...(event.target.matches("button, summary") ? {} : { " ": () => setPlaying(!shown.isPlaying) }),
   };
-  const action = { ...anywhere, ...(event.target.matches("#search") ? {} : outsideFields) }[event.key];
-  if (!action || event.target.matches("select") || event.altKey || event.ctrlKey || event.metaKey) return;
+  const action = { ...anywhere, ...(event.target.matches("#search") ? {} : outsideFields) }[
+    event.key
+  ];
+  if (!action || event.target.matches("select") || event.altKey || event.ctrlKey || event.metaKey)
+    return;
   event.preventDefault();
   action();
 }

@@ -25,10 +25,13 @@ async function unpack(packed) {
   return motion;
 }
 
-const pointsOf = (row) => Array.from({ length: row.length / 3 }, (_, i) => [...row.subarray(3 * i, 3 * i + 3)]);
+const pointsOf = (row) =>
+  Array.from({ length: row.length / 3 }, (_, i) => [...row.subarray(3 * i, 3 * i + 3)]);
 
 function middleOf(points) {
-  return [0, 1, 2].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+  return [0, 1, 2].map(
+    (axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length,
+  );
 }
 
 /** The index of the last of the rising `times` that is not after `frame`. */

@@ -16,7 +16,11 @@ function projection(clip, frame, { width, height }) {
     const [x, y, z] = point.map((value, axis) => value - focus[axis]);
     const away = y * cosTurn - x * sinTurn;
     const depth = Math.max(distance + away * cosTilt - z * sinTilt, 0.1 * size);
-    const [right, up, scale] = [x * cosTurn + y * sinTurn, z * cosTilt + away * sinTilt, lens / depth];
+    const [right, up, scale] = [
+      x * cosTurn + y * sinTurn,
+      z * cosTilt + away * sinTilt,
+      lens / depth,
+    ];
     return [width / 2 + right * scale, height / 2 - up * scale, scale];
   };
   return { project, focus };
@@ -37,7 +41,13 @@ function drawFloor(clip, frame, { use, line }, { project, focus }) {
       const strength = 1 - Math.hypot(x - focus[0], y - focus[1]) / (reach * cell);
       if (strength <= 0) continue;
       use("dim", 0.42 * strength);
-      line([[x + cell, y, floor], [x, y, floor], [x, y + cell, floor]].map(project));
+      line(
+        [
+          [x + cell, y, floor],
+          [x, y, floor],
+          [x, y + cell, floor],
+        ].map(project),
+      );
     }
   }
 }
@@ -60,7 +70,11 @@ function drawFeet(clip, frame, { use, line, area }, { project }) {
     const [x, y] = printAt(now, leg);
     const rim = Array.from({ length: 24 }, (_, i) => (i * Math.PI) / 12);
     use(tone(now), 0.28);
-    area(rim.map((a) => project([x + 0.06 * size * Math.cos(a), y + 0.06 * size * Math.sin(a), floor])));
+    area(
+      rim.map((a) =>
+        project([x + 0.06 * size * Math.cos(a), y + 0.06 * size * Math.sin(a), floor]),
+      ),
+    );
   });
 }
 
@@ -90,7 +104,9 @@ function blameAt(clip, frame) {
 
 function drawBones(motion, pose, { use, line, disc }, project, blamed, alpha = 1) {
   const points = pose.map(project);
-  const bones = motion.parents.map((parent, point) => [parent, point]).filter(([parent]) => parent >= 0);
+  const bones = motion.parents
+    .map((parent, point) => [parent, point])
+    .filter(([parent]) => parent >= 0);
   bones.sort((a, b) => points[a[0]][2] + points[a[1]][2] - points[b[0]][2] - points[b[1]][2]);
   for (const [parent, point] of bones) {
     const span = Math.hypot(...pose[point].map((value, axis) => value - pose[parent][axis]));
@@ -134,11 +150,15 @@ function drawPlayer(clip, frame) {
   const labelled = [];
   for (const [point, { status, isNow }] of blamed) {
     const [x, y] = points[point];
-    if (!isNow || labelled.length > 3 || labelled.some((other) => Math.abs(other - y) < 14)) continue;
+    if (!isNow || labelled.length > 3 || labelled.some((other) => Math.abs(other - y) < 14))
+      continue;
     labelled.push(y);
     const end = Math.max(x + 16, Math.min(canvas.width / 2 + 80, canvas.width - 120));
     canvas.use(status, 0.5);
-    canvas.line([[x, y], [end, y]]);
+    canvas.line([
+      [x, y],
+      [end, y],
+    ]);
     canvas.use(status);
     canvas.text(motion.names[point], end + 5, y);
   }

@@ -8,8 +8,16 @@ const RULER = 20;
 function lanesOf(clip) {
   const { feet } = clip.motion;
   return [
-    ...clip.faults.map((found) => [found.check, 18, (...where) => drawFinding(clip, found, ...where)]),
-    ...feet.map((foot, leg) => [foot.name, feet.length > 4 ? 20 : 32, (...where) => drawFoot(clip, leg, ...where)]),
+    ...clip.faults.map((found) => [
+      found.check,
+      18,
+      (...where) => drawFinding(clip, found, ...where),
+    ]),
+    ...feet.map((foot, leg) => [
+      foot.name,
+      feet.length > 4 ? 20 : 32,
+      (...where) => drawFoot(clip, leg, ...where),
+    ]),
     ["fastest joint", 32, (...where) => drawSpeed(clip, ...where)],
   ];
 }
@@ -17,7 +25,9 @@ function lanesOf(clip) {
 function drawFinding(clip, finding, { pen, use }, x, top, bottom) {
   const places = placesOf(finding);
   use(finding.status, places.length ? 0.9 : 0.35);
-  for (const { first, last } of places.length ? places : [{ first: clip.first_frame, last: clip.last_frame }]) {
+  for (const { first, last } of places.length
+    ? places
+    : [{ first: clip.first_frame, last: clip.last_frame }]) {
     pen.beginPath();
     pen.roundRect(x(first) - 3, top + 1, x(last) - x(first) + 6, bottom - top - 2, 3);
     pen.fill();
@@ -39,15 +49,24 @@ function drawFoot(clip, leg, { pen, use, line }, x, top, bottom) {
   const [low, high] = [Math.min(0, ...heights), Math.max(0.08 * size, ...heights)];
   const y = (height) => bottom - ((height - low) / (high - low)) * (bottom - top);
   use("dim", 0.4);
-  line([[x(clip.first_frame), y(0)], [x(clip.last_frame), y(0)]]);
+  line([
+    [x(clip.first_frame), y(0)],
+    [x(clip.last_frame), y(0)],
+  ]);
   use(tone);
-  line(bins.map((frame, bin) => [x(frame), y(heights[bin])]), 1.5);
+  line(
+    bins.map((frame, bin) => [x(frame), y(heights[bin])]),
+    1.5,
+  );
 }
 
 function drawSpeed(clip, { use, line, area }, x, top, bottom) {
   const { bins, speeds, size_m: size } = clip.motion;
   const most = Math.max(0.1 * size, ...speeds);
-  const curve = bins.map((frame, bin) => [x(frame), bottom - (speeds[bin] / most) * (bottom - top)]);
+  const curve = bins.map((frame, bin) => [
+    x(frame),
+    bottom - (speeds[bin] / most) * (bottom - top),
+  ]);
   use("body", 0.18);
   area([[curve[0][0], bottom], ...curve, [curve.at(-1)[0], bottom]]);
   use("body");
@@ -62,10 +81,15 @@ function drawTimeline(clip, frame) {
   const [first, span] = [clip.first_frame, clip.last_frame - clip.first_frame || 1];
   const x = (at) => GUTTER + ((at - first) / span) * (width - GUTTER - MARGIN);
   const least = Math.max((span * 56) / Math.max(width - GUTTER, 56), 1);
-  const step = [1, 2, 5, 10].map((n) => n * 10 ** Math.floor(Math.log10(least))).find((n) => n >= least);
+  const step = [1, 2, 5, 10]
+    .map((n) => n * 10 ** Math.floor(Math.log10(least)))
+    .find((n) => n >= least);
   for (let tick = Math.ceil(first / step) * step; tick <= clip.last_frame; tick += step) {
     use("line");
-    line([[x(tick), RULER - 3], [x(tick), height - 8]]);
+    line([
+      [x(tick), RULER - 3],
+      [x(tick), height - 8],
+    ]);
     use("dim");
     text(tick, x(tick), 8, "center");
   }
@@ -79,7 +103,13 @@ function drawTimeline(clip, frame) {
     top += size;
   }
   use("text");
-  line([[x(frame), RULER - 4], [x(frame), height - 6]], 1.5);
+  line(
+    [
+      [x(frame), RULER - 4],
+      [x(frame), height - 6],
+    ],
+    1.5,
+  );
 }
 
 function timelineFrame(clip, event) {
@@ -92,11 +122,18 @@ function drawSeam(element, { values, status }) {
   const { pen, width, height, use, line, disc, text } = surface(element);
   const half = values.length / 2;
   const [low, high] = [Math.min(...values), Math.max(...values)];
-  const y = (value) => height / 2 - 5 - ((value - (low + high) / 2) / Math.max(high - low, 0.5)) * (height - 30);
-  const points = values.map((value, i) => [8 + ((i - (i >= half)) / (values.length - 2)) * (width - 16), y(value)]);
+  const y = (value) =>
+    height / 2 - 5 - ((value - (low + high) / 2) / Math.max(high - low, 0.5)) * (height - 30);
+  const points = values.map((value, i) => [
+    8 + ((i - (i >= half)) / (values.length - 2)) * (width - 16),
+    y(value),
+  ]);
   use("dim", 0.6);
   pen.setLineDash([2, 4]);
-  line([[width / 2, 0], [width / 2, height]]);
+  line([
+    [width / 2, 0],
+    [width / 2, height],
+  ]);
   pen.setLineDash([]);
   use("dim");
   text("end", width / 2 - 6, height - 8, "right");
