@@ -1,5 +1,6 @@
 """All checks on one clip."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -15,7 +16,7 @@ from .rest_frame import rest_frames
 from .subject import Subject, words_of
 from .table import CHECKS, LOOP_LIMITS
 
-_LOOP_WORDS = {"loop", "loops", "looped", "looping", "cycle", "cyclic", "walkcycle", "runcycle"}
+_LOOP_WORD = re.compile(r"(?!no)[a-z]*loop(s|ed|ing|able)?|(walk|run|idle|fly|swim)?cycl(e|ic)")
 
 
 def findings_of(
@@ -45,7 +46,9 @@ def is_loop(name: str, settings: Settings) -> bool:
         return settings.loop
     words = words_of(name)
     pairs = zip(["", *words], words, strict=False)
-    return any(word in _LOOP_WORDS and before not in ("no", "non", "not") for before, word in pairs)
+    return any(
+        _LOOP_WORD.fullmatch(word) and before not in ("no", "non", "not") for before, word in pairs
+    )
 
 
 def loop_settings(name: str, settings: Settings) -> LoopSettings:

@@ -7,7 +7,6 @@ of a long capture gets them here, several times sooner.
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from . import quat
 from .arrays import Floats
@@ -16,7 +15,7 @@ from .clip import Clip
 _KNOWN: WeakKeyDictionary[Clip, dict[int, tuple[Floats, Floats]]] = WeakKeyDictionary()
 
 
-def path(clip: Clip, joint: int, point: ArrayLike | None = None) -> Floats:
+def path(clip: Clip, joint: int, point: Floats | None = None) -> Floats:
     """(F, 3) where a joint is in the world, or a `point` (3,) in its own space."""
     axes, origins = _placed(clip, joint)
     moved: Floats = origins if point is None else origins + np.einsum("ijf,j->if", axes, point)
