@@ -1,8 +1,84 @@
-"""Motionwright: show, gate and fix character animation."""
+"""Motionwright: show, gate and fix character animation.
 
-from typing import Any
+The names in `__all__` are the Python API, which docs/python.md describes. Every module below this
+one is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from .version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from .checks.config import Config as Config
+    from .checks.config_file import read_config as read_config
+    from .checks.findings import ClipResult as ClipResult
+    from .checks.findings import Finding as Finding
+    from .checks.findings import Place as Place
+    from .checks.loop import LoopSettings as LoopSettings
+    from .checks.loop import check_loop as check_loop
+    from .edit.clean import clean as clean
+    from .edit.clean_options import CleanOptions as CleanOptions
+    from .edit.loop import NoCycle as NoCycle
+    from .edit.loop import fix_loop as fix_loop
+    from .edit.loop_options import LoopFixOptions as LoopFixOptions
+    from .edit.retarget import retarget as retarget
+    from .errors import MotionwrightError as MotionwrightError
+    from .formats.options import ReadOptions as ReadOptions
+    from .jobs.check import check_clip as check_clip
+    from .jobs.load import load as load
+    from .jobs.load import load_all as load_all
+    from .jobs.save import save as save
+    from .learn.augment import augment as augment
+    from .learn.augment_pipeline import load_pipeline as load_pipeline
+    from .learn.bridge import to_bvh as to_bvh
+    from .learn.recipe import read_recipe as read_recipe
+    from .motion.clip import Clip as Clip
+    from .motion.kinematics import world_positions as world_positions
+    from .motion.roles import find_roles as find_roles
+    from .motion.skeleton import Skeleton as Skeleton
+
+# Each name loads on first use, so that enabling the add-on does not import numpy.
+_MODULE_OF = {
+    "Config": "checks.config",
+    "read_config": "checks.config_file",
+    "ClipResult": "checks.findings",
+    "Finding": "checks.findings",
+    "Place": "checks.findings",
+    "LoopSettings": "checks.loop",
+    "check_loop": "checks.loop",
+    "clean": "edit.clean",
+    "CleanOptions": "edit.clean_options",
+    "NoCycle": "edit.loop",
+    "fix_loop": "edit.loop",
+    "LoopFixOptions": "edit.loop_options",
+    "retarget": "edit.retarget",
+    "MotionwrightError": "errors",
+    "ReadOptions": "formats.options",
+    "check_clip": "jobs.check",
+    "load": "jobs.load",
+    "load_all": "jobs.load",
+    "save": "jobs.save",
+    "augment": "learn.augment",
+    "load_pipeline": "learn.augment_pipeline",
+    "to_bvh": "learn.bridge",
+    "read_recipe": "learn.recipe",
+    "Clip": "motion.clip",
+    "world_positions": "motion.kinematics",
+    "find_roles": "motion.roles",
+    "Skeleton": "motion.skeleton",
+}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 def register() -> None:
