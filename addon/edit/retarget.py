@@ -55,6 +55,16 @@ class _Figure:
         result: Floats = reach[np.argmax(length(reach))]
         return result
 
+    def trunk(self) -> Floats:
+        """(3,) from between the hips to the head at rest, or else to between the shoulders."""
+        rest, roles = kinematics.rest_positions(self.skeleton), self.roles
+        hips, shoulders = (
+            rest[[limb.upper for limb in limbs if limb.upper is not None]].mean(axis=0)
+            for limbs in (roles.legs, roles.arms)
+        )
+        result: Floats = (shoulders if roles.head is None else rest[roles.head]) - hips
+        return result
+
     def rest_turns(self) -> Floats:
         return kinematics.world_rotations(self.skeleton.parents, self.skeleton.rotations)
 
@@ -130,7 +140,9 @@ def _rotations(clip: Clip, source: _Figure, target: _Figure, links: Links) -> Fl
     result = quat.identity(len(clip), len(target.skeleton) + 1)
     for joint, parent in enumerate(target.skeleton.parents.tolist()):
         matched[joint] = matched[parent]
-        if joint in aims:
+        if joint == target.roles.pelvis and links.by == "role":
+            matched[joint] = _aimed(upright, target.trunk(), source.trunk())
+        elif joint in aims:
             ours, theirs = aims[joint]
             matched[joint] = _aimed(matched[parent], target.bone(*theirs), source.bone(*ours))
         elif joint in feet:
@@ -224,20 +236,13 @@ def _placed(
     now = kinematics.world_positions(posed)
     shift = path[:, ours].mean(axis=1) - now[:, theirs].mean(axis=1)
     if legs:
-        wanted = scale * _lowest(clip, [a for a, _ in legs], links.by == "role")
-        reached = _lowest(posed, [b for _, b in legs], links.by == "role") + shift[:, 2]
-        shift[:, 2] += np.median(wanted - reached)
+        # Ankles lie higher on one rig than on another, so balls are the better guide to the floor.
+        soles = [(a.end, b.end) for a, b in legs]
+        soles += [(a.toe, b.toe) for a, b in legs if a.toe is not None and b.toe is not None]
+        ours, theirs = zip(*soles, strict=True)
+        wanted, reached = path[:, ours, 2].min(axis=1), now[:, theirs, 2].min(axis=1)
+        shift[:, 2] += np.median(wanted - reached - shift[:, 2])
     return _shifted(posed, pelvis, shift)
-
-
-def _lowest(clip: Clip, legs: list[Limb], tips_for_toes: bool) -> Floats:
-    """(F,) the height of the lowest ankle or ball."""
-    joints = [joint for leg in legs for joint in (leg.end, leg.toe) if joint is not None]
-    heights = kinematics.world_positions(clip)[:, joints, 2]
-    if tips_for_toes and (toeless := [leg.end for leg in legs if leg.toe is None]):
-        heights = np.hstack([heights, kinematics.world_tips(clip)[:, toeless, 2]])
-    lowest: Floats = heights.min(axis=1)
-    return lowest
 
 
 def _shifted(clip: Clip, joint: int, shift_m: Floats) -> Clip:

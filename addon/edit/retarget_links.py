@@ -93,6 +93,7 @@ def link_by_role(
         for part in ("upper", "lower", "end", "toe"):
             link(getattr(b, part), getattr(a, part))
     for a, b in zip(ours[2:], theirs[2:], strict=True):
+        link(b.end, _palm(source, a.end))
         for finger in _FINGERS:
             phalanges = _finger(target, b.end, finger), _finger(source, a.end, finger)
             for joint, match in zip(*phalanges, strict=False):
@@ -119,6 +120,8 @@ def _trunk(skeleton: Skeleton, roles: Roles) -> tuple[list[int], list[int]]:
     """From the pelvis to the chest, and from the chest to the head."""
     left, right = (skeleton.ancestors(arm.end) for arm in roles.arms[:2])
     chest = next((joint for joint in left if joint in right), roles.pelvis)
+    if "neck" in bone_names.parse(skeleton.names[chest]).stem and chest != roles.pelvis:
+        chest = int(skeleton.parents[chest])  # Biped hangs the collar bones from the neck
 
     def path(low: int, high: int | None) -> list[int]:
         if high is None:
@@ -133,6 +136,14 @@ def _girdle(limb: Limb) -> int | None:
     """The collar bone, or its like in a leg."""
     at = limb.chain.index(limb.upper) if limb.upper in limb.chain else 0
     return limb.chain[at - 1] if at else None
+
+
+def _palm(skeleton: Skeleton, wrist: int) -> int:
+    """Some rigs turn the hand with two bones, a wrist and a hand below it."""
+    below = (
+        j for j in skeleton.children[wrist] if bone_names.parse(skeleton.names[j]).part == "hand"
+    )
+    return next(below, wrist)
 
 
 def _finger(skeleton: Skeleton, hand: int, finger: str) -> list[int]:

@@ -21,7 +21,7 @@ from .load import format_of, load, load_all
 from .pool import PoolOptions, map_files
 from .reference import load_skeleton
 
-Cause = Literal["unreadable", "no_animation", "incompatible", "failed_check"]
+Cause = Literal["unreadable", "no_animation", "incompatible", "too_short", "failed_check"]
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,10 @@ from ..errors import MotionwrightError
 from ..files import PathLike
 from ..learn import dataset_model
 from ..learn.bridge import rig_of
-from ..learn.dataset_features import Features, with_feet_in_order
+from ..learn.dataset_features import Features, TooShort, with_feet_in_order
 from ..learn.dataset_sample import Sample, plain_sample, sample_of
-from ..learn.harmonize import (
-    channel_difference,
-    harmonize,
-    hierarchy_difference,
-    roles_for,
-    unit_name,
-)
+from ..learn.harmonize import harmonize, roles_for, unit_name
+from ..learn.harmonize_compare import channel_difference, hierarchy_difference
 from ..learn.stats import Moments, Stats
 from ..motion.clip import Clip
 from ..motion.roles import find_roles
@@ -137,16 +132,8 @@ def samples_of(
 ) -> list[Sample | Rejection]:
     """One file's samples. This runs in a worker."""
     found: list[Sample | Rejection]
-    is_bvh = Path(path).suffix.lower() == ".bvh"
-    if (
-        is_bvh
-        and intake.harmony is None
-        and (plain := plain_sample(path, features, intake.read, intake.roles))
-    ):
-        failed = intake.only_passing and dataset_intake.failed_check(
-            load(path, None, intake.read), intake
-        )
-        found = [failed or plain]
+    if plain := _plain(path, intake, features):
+        found = [plain]
     else:
         found = [
             item if isinstance(item, Rejection) else _sample(path, item, intake, features)
@@ -157,6 +144,18 @@ def samples_of(
     ]
 
 
+def _plain(path: str, intake: Intake, features: Features) -> Sample | Rejection | None:
+    if intake.harmony or Path(path).suffix.lower() != ".bvh":
+        return None
+    try:
+        sample = plain_sample(path, features, intake.read, intake.roles)
+    except TooShort as error:
+        return Rejection(path, None, "too_short", error.message)
+    if sample and intake.only_passing:
+        return dataset_intake.failed_check(load(path, None, intake.read), intake) or sample
+    return sample
+
+
 def clip_sample(clip: Clip, intake: Intake, features: Features) -> Sample:
     if intake.harmony is None:
         return sample_of(
@@ -165,7 +164,9 @@ def clip_sample(clip: Clip, intake: Intake, features: Features) -> Sample:
     done = harmonize(clip, intake.harmony)
     sample = sample_of(done.clip, done.rig, features, intake.roles)
     steps = [step.fields() for step in done.steps]
-    return replace(sample, steps=steps, warnings=(*sample.warnings, *done.warnings))
+    return replace(
+        sample, steps=steps, warnings=tuple(dict.fromkeys((*sample.warnings, *done.warnings)))
+    )
 
 
 def _sample(path: str, clip: Clip, intake: Intake, features: Features) -> Sample | Rejection:
@@ -173,6 +174,8 @@ def _sample(path: str, clip: Clip, intake: Intake, features: Features) -> Sample
         return clip_sample(clip, intake, features)
     except Incompatible as error:
         return Rejection(path, clip.name, "incompatible", error.message)
+    except TooShort as error:
+        return Rejection(path, clip.name, "too_short", error.message)
     except MotionwrightError as error:
         return Rejection(path, clip.name, "unreadable", error.message)
 

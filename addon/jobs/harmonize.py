@@ -60,17 +60,21 @@ def harmonize_files(
         raise MotionwrightError("this is a file, and --out needs a folder", out)
     inputs = expand(paths)
     # An earlier run's results are no input, when the output lies inside a folder that was given.
-    folder = Path(out).resolve()
-    sources = [file for file in inputs.files if not Path(file).resolve().is_relative_to(folder)]
-    if len(sources) < len(inputs.files) and (not sources or not inputs.named <= set(sources)):
-        raise MotionwrightError("it holds the input: choose another folder for the output", out)
+    outside = [
+        file
+        for file in inputs.files
+        if file in inputs.named or not Path(file).resolve().is_relative_to(Path(out).resolve())
+    ]
+    sources = outside or list(inputs.files)
+    targets = _targets(sources, Path(out))
+    _require_unharmed([*sources, *filter(None, [intake.reference])], targets, kind)
     middle = 0.3 if intake.complete else 0.0
     intake = dataset_intake.settled(
         replace(intake, harmony=given), sources, part(progress, 0, middle)
     )
     written: list[dict[str, Any]] = []
     rejected: list[Rejection] = []
-    targets, working = _targets(sources, Path(out)), part(progress, middle, 1)
+    working = part(progress, middle, 1)
     with closing(
         map_files(harmonize_file, targets, intake.pool, working, intake=intake, kind=kind)
     ) as results:
@@ -129,7 +133,7 @@ def harmonize_file(target: Target, intake: Intake, kind: str) -> list[dict[str, 
                     if kind == "bvh" or step.name not in _BVH_STEPS
                 ],
                 "guesses": clip.source.guesses,
-                "warnings": (*clip.source.warnings, *done.warnings, *lost),
+                "warnings": list(dict.fromkeys((*clip.source.warnings, *done.warnings, *lost))),
             }
         )
     return results
@@ -161,6 +165,18 @@ def _targets(sources: list[str], out: Path) -> list[Target]:
         )
         for file, sub in zip(sources, below, strict=True)
     ]
+
+
+def _require_unharmed(inputs: list[str], targets: list[Target], kind: str) -> None:
+    stems = {str(Path(target.stem).resolve()).casefold() for target in targets}
+    for file in inputs:
+        path = Path(file).resolve()
+        # A file with several clips writes "stem__clip".
+        pieces = path.stem.split("__")
+        names = ("__".join(pieces[:count]) for count in range(1, len(pieces) + 1))
+        taken = any(str(path.parent / name).casefold() in stems for name in names)
+        if taken and path.suffix.lower() == f".{kind}":
+            raise MotionwrightError("this input would be overwritten: choose another --out", file)
 
 
 def _free(stem: str, taken: set[str]) -> str:

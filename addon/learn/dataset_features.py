@@ -24,7 +24,12 @@ EXTRAS = {
 }
 POSITION_KEYS = {"joint": "joint_pos", "node": "node_pos"}
 
+_WIDEST_STENCIL = 5
 _BLOCK_FRAMES = 128  # few enough to stay in the processor's cache
+
+
+class TooShort(MotionwrightError):
+    """A pose, of which a velocity is asked."""
 
 
 @dataclass(frozen=True)
@@ -79,8 +84,10 @@ def extract(bvh: pybvh.Bvh, features: Features, feet: list[str]) -> dict[str, Fl
         raise MotionwrightError("no feet were found for contacts: name them with --role foot=BONE")
     try:
         return arrays | _derived(bvh, features, feet, shift)
-    except ValueError as error:  # too few frames for the stencil
-        raise MotionwrightError(f"its features cannot be computed: {error}") from None
+    except ValueError:
+        if len(bvh) >= _WIDEST_STENCIL:
+            raise
+        raise TooShort(f"it has too few frames ({len(bvh)}) for rates of change") from None
 
 
 def flat_columns(features: Features, joints: int, feet: int) -> dict[str, list[int]]:

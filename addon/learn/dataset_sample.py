@@ -20,7 +20,8 @@ from . import bridge, dataset_model
 from .bridge import Rig, SkeletonInfo
 from .dataset_features import Features, extract
 from .dataset_plain import read_plain
-from .harmonize import Tree, roles_for
+from .harmonize import roles_for
+from .harmonize_compare import Tree
 from .stats import Moments
 
 

@@ -15,7 +15,8 @@ from ..motion import axes, kinematics, quat, resample
 from ..motion.arrays import Floats, length
 from ..motion.clip import Clip
 from ..motion.roles import Overrides, Roles, find_roles
-from .bridge import Rig, rig_of
+from .bridge import Rig, dropped_motion, rig_of
+from .harmonize_compare import channel_difference, hierarchy_difference, tree_of
 
 EULER_ORDERS = ("XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX")
 RETARGETS = ("roles", "names", "none")
@@ -201,9 +202,10 @@ def _on_reference(
     details = {"by": done.by, "differs": list(differences), "scale": done.scale}
     mapped = {"bones": done.bones} if done.by == "role" else {}
     steps.append(Step("retarget", text, {**details, **mapped}))
-    if done.unused:
-        more = f" and {len(done.unused) - 3} more" if len(done.unused) > 3 else ""
-        listed = ", ".join(done.unused[:3]) + more
+    own_rig = _rig(clip, harmony)
+    warnings += dropped_motion(clip, own_rig)
+    if unused := [bone for bone in done.unused if bone in own_rig.names]:
+        listed = ", ".join(unused[:3]) + f" and {len(unused) - 3} more" * (len(unused) > 3)
         warnings.append(f"the motion of {listed} is dropped: the reference has no such bones")
     kept = {name: getattr(clip.source, name) for name in ("path", "guesses", "warnings")}
     return replace(done.clip, source=replace(reference.source, **kept))
@@ -212,7 +214,7 @@ def _on_reference(
 def _differences(clip: Clip, reference: Clip, harmony: Harmony) -> Iterator[tuple[str, str]]:
     """What keeps the two from being one skeleton, as (kind, sentence)."""
     ours, theirs = _rig(clip, harmony), _rig(reference, harmony)
-    if sentence := hierarchy_difference(_tree(ours), _tree(theirs)):
+    if sentence := hierarchy_difference(tree_of(ours), tree_of(theirs)):
         yield "hierarchy", sentence
         return
     if rests_differ(
@@ -229,43 +231,6 @@ def _differences(clip: Clip, reference: Clip, harmony: Harmony) -> Iterator[tupl
         sentence := channel_difference(ours.names, ours.orders, theirs.orders)
     ):
         yield "channels", sentence
-
-
-Tree = list[tuple[str, str | None]]
-"""Each node's name and its parent's, depth first, End Sites included."""
-
-
-def _tree(rig: Rig) -> Tree:
-    names, tree = rig.names, []
-    for name, parent, sites in zip(names, rig.parents.tolist(), rig.end_sites, strict=True):
-        tree.append((name, names[parent] if parent >= 0 else None))
-        tree += [(f"EndSite{name}", name)] * len(sites)
-    return tree
-
-
-def hierarchy_difference(ours: Tree, theirs: Tree) -> str | None:
-    """A sentence on the first thing in which a clip's hierarchy is not the reference's."""
-    if ours == theirs:
-        return None
-    own, wanted = dict(ours), dict(theirs)
-    causes = [f"it has no {name!r}" for name in wanted if name not in own]
-    causes += [f"it also has {name!r}" for name in own if name not in wanted]
-    causes = causes or [
-        f"{name!r} hangs from {parent!r}, not from {wanted[name]!r}"
-        for name, parent in own.items()
-        if parent != wanted[name]
-    ]
-    more = f" (and {len(causes) - 1} more differences)" if len(causes) > 1 else ""
-    return f"the hierarchy differs: {next(iter(causes), 'its joints come in another order')}{more}"
-
-
-def channel_difference(
-    names: list[str], ours: tuple[str, ...], theirs: tuple[str, ...]
-) -> str | None:
-    for name, own, wanted in zip(names, ours, theirs, strict=True):
-        if own != wanted:
-            return f"the channels differ: {name!r} has the Euler order {own}, not {wanted}"
-    return None
 
 
 def _placed(clip: Clip, harmony: Harmony, steps: list[Step]) -> Clip:

@@ -209,6 +209,12 @@ def test_rejections_stop_the_run_unless_allowed_and_then_have_reasons(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["d.manifest.json", "d.npz", "in"]
 
 
+def test_a_pose_has_no_velocity_and_is_left_out(tmp_path):
+    pybvh.read_bvh_file(WALK)[0].write(tmp_path / "pose.bvh")
+    manifest = build(tmp_path / "d.npz", tmp_path, WALK, "--include", "velocities")
+    assert [entry["cause"] for entry in manifest["rejected"]] == ["too_short"]
+
+
 def test_only_passing_leaves_out_a_loop_that_pops(tmp_path):
     manifest = build(
         tmp_path / "d.npz", SAMPLES / "walk_pop.glb", SAMPLES / "walk.glb", "--only-passing"

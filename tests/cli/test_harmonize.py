@@ -118,7 +118,7 @@ def test_with_no_flags_the_most_common_wins_and_folders_are_kept(tmp_path):
 def test_an_input_is_never_overwritten(tmp_path):
     source = shutil.copy(WALK, tmp_path)
     result = run("harmonize", source, "--out", tmp_path, "--fps", 10)
-    assert result.code == 2 and "holds the input" in result.err
+    assert result.code == 2 and "would be overwritten" in result.err
     assert (tmp_path / "walk.bvh").read_bytes() == WALK.read_bytes()
 
 

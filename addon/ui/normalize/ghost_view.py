@@ -30,7 +30,7 @@ class GhostView:
         modelled = dataset_model.as_modelled(done.clip, done.rig)
         size_m = kinematics.size_m(modelled.skeleton) or 1.0
         apart_m = 0.35 * (size_m + kinematics.size_m(clip.skeleton))
-        warnings = (*done.warnings, *bridge.dropped_motion(done.clip, done.rig))
+        warnings = tuple(dict.fromkeys(done.warnings + bridge.dropped_motion(done.clip, done.rig)))
         return cls(done, modelled, warnings, size_m, np.array([apart_m, 0.0, 0.0]))
 
     @property
