@@ -10,6 +10,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Euler
 
 HERE = Path(__file__).resolve().parent
 UPPER_M, FOREARM_M, HAND_M = 0.32, 0.28, 0.12
@@ -31,7 +32,14 @@ def new_scene(frames: int) -> Any:
     return scene
 
 
-def save(name: str, active: Any) -> None:
+def save(name: str, active: Any, middle: tuple[float, ...], distance: float, turn: float) -> None:
+    """Save with a view of the sample. Other workspaces would remember this computer's folders."""
+    bpy.data.batch_remove([each for each in bpy.data.workspaces if each.name != "Layout"])
+    bpy.data.batch_remove([each for each in bpy.data.screens if each.name != "Layout"])
+    area: Any = next(area for area in bpy.data.screens[0].areas if area.type == "VIEW_3D")
+    view = area.spaces.active.region_3d
+    view.view_location, view.view_distance = middle, distance
+    view.view_rotation = Euler((1.4, 0.0, turn)).to_quaternion()
     addon("blender.bake_scene").select_only([active])
     preferences: Any = bpy.context.preferences
     preferences.filepaths.save_version = 0
@@ -58,28 +66,25 @@ def sheet(name: str, points: Any, colour: tuple[float, ...]) -> Any:
 
 
 def make_flag() -> None:
-    """A cloth simulation, pinned along one side, in a gusty wind."""
-    new_scene(frames=72)
+    """A cloth simulation, pinned along one side to a pole that sways."""
+    scene = new_scene(frames=72)
     x, z = np.meshgrid(np.linspace(0.0, 1.5, 31), np.linspace(1.0, 2.0, 21))
     flag = sheet("Flag", np.stack([x, 0.02 * np.sin(7 * x + 3 * z), z], axis=-1), (0.8, 0.15, 0.1))
     flag.vertex_groups.new(name="Pole").add(np.flatnonzero(x == 0).tolist(), 1.0, "REPLACE")
     cloth = flag.modifiers.new("Cloth", "CLOTH")
-    cloth.settings.vertex_group_mass, cloth.settings.mass = "Pole", 0.05
-    cloth.settings.bending_stiffness, cloth.settings.air_damping = 0.3, 0.05
+    cloth.settings.vertex_group_mass, cloth.settings.mass = "Pole", 0.1
+    cloth.settings.bending_stiffness, cloth.settings.air_damping = 1.0, 0.3
+    cloth.settings.quality = 8
     cloth.collision_settings.use_collision = False
-    bpy.ops.object.effector_add(type="FORCE", location=(-60.0, 0.0, 1.5))
-    wind: Any = bpy.context.object
-    wind.name, wind.field.strength = "Wind", 900.0
-    bpy.ops.object.effector_add(type="TURBULENCE", location=(0.0, 0.0, 1.5))
-    gusts: Any = bpy.context.object
-    gusts.name, gusts.field.strength, gusts.field.size = "Gusts", 900.0, 0.6
-    gusts.field.seed = wind.field.seed = 1
-    for frame, place in ((1, 0.0), (72, 6.0)):
-        gusts.location.x = place
-        gusts.keyframe_insert("location", index=0, frame=frame)
-    for field in (wind, gusts):
-        field.hide_set(True)
-    save("flag.blend", flag)
+    # Gravity that pulls sideways is a wind that is the same in every version of Blender.
+    scene.gravity = (9.0, 0.0, -2.5)
+    frames = np.arange(1.0, 73.0)
+    sway = 0.3 * np.sin(np.pi * (frames - 1) / 18) ** 2
+    actions = addon("blender.actions")
+    action = actions.new_action("Sway")
+    actions.add_curves(action, flag, "location", frames, sway[:, None] * [0.0, 1.0, 0.0])
+    actions.assign(flag, action)
+    save("flag.blend", flag, (0.95, 0.0, 1.35), 2.8, 0.45)
 
 
 def arm_rig() -> Any:
@@ -161,7 +166,7 @@ def make_arm() -> None:
     outputs = (setup.Channel("location", "biceps"), setup.Channel("scale", "biceps"))
     biceps = setup.Setup("Biceps", (setup.Channel("swing", "forearm"),), outputs, poses)
     addon("blender.helper_store").write(rig, [biceps])
-    save("arm.blend", arm)
+    save("arm.blend", arm, (0.0, 0.36, 0.12), 1.25, 1.57)
 
 
 if __name__ == "__main__":

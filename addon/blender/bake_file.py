@@ -96,6 +96,11 @@ def _play_clip(subject: Subject) -> tuple[str, Floats]:
     scene = bake_sample.current_scene()
     found, default = takes.of_scene()
     name, frames = Path(subject.path).stem, None
+    # An importer assigns the file's first animation, whatever order it makes the actions in.
+    playing = (
+        at for at, take in enumerate(found) if take.action in map(actions.assigned, take.plays)
+    )
+    default = next(playing, default)
     # A .blend plays as it was saved, with its simulations and its NLA.
     if subject.clip is not None or (found and not bpy.data.filepath):
         take = found[Selection(subject.clip).pick([each.name for each in found], default)[0]]

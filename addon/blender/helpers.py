@@ -1,19 +1,19 @@
 """Reading a set-up's drivers from a posed armature, and moving its helpers to match."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from bpy.types import Object
 from mathutils import Quaternion
 
 from ..errors import MotionwrightError
-from ..motion import kinematics
-from ..motion.arrays import Floats
 from ..skin.rbf.evaluate import Follower, follower
 from ..skin.rbf.setup import Channel, KeyPose, Setup, Value
 from . import channels, helper_store
 from .rig import key_of, meshes_of
+
+T = TypeVar("T")
 
 _CLOSE = 1e-6
 
@@ -59,11 +59,10 @@ def driver_value(rig: Any, channel: Channel) -> Value:
     resting = bone.bone.matrix_local
     if bone.parent:
         resting = bone.parent.matrix @ bone.parent.bone.matrix_local.inverted() @ resting
-    local = np.array(resting.inverted_safe() @ bone.matrix)
-    return tuple(part_of(kinematics.decompose(local), channel).tolist())
+    return tuple(part_of((resting.inverted_safe() @ bone.matrix).decompose(), channel))
 
 
-def part_of(transform: channels.Transforms, channel: Channel) -> Floats:
+def part_of(transform: tuple[T, T, T], channel: Channel) -> T:
     """The location, rotation or scale that a channel names."""
     return transform[{"location": 0, "scale": 2}.get(channel.kind, 1)]
 
@@ -118,7 +117,7 @@ def follow(rig: Object, posed: Object, last: dict[Setup, list[Value]] | None = N
             continue
         if last is not None:
             before = last.get(setup)
-            if before and np.allclose(np.concatenate(before), np.concatenate(drivers), 0, 1e-5):
+            if before and np.abs(np.concatenate(before) - np.concatenate(drivers)).max() < 1e-5:
                 continue
             last[setup] = drivers
         outputs = [tuple(each[0].tolist()) for each in run([np.array([v]) for v in drivers])]

@@ -64,10 +64,13 @@ def set_up_biceps(rig):
     ops.add_key_pose()
 
 
+def keys_of(curve):
+    return [(key.co[:], key.handle_left[:], key.interpolation) for key in curve.keyframe_points]
+
+
 def state():
     curves = [
-        (action.name, curve.data_path, curve.array_index, curve.mute)
-        + tuple((k.co[:], k.handle_left[:], k.interpolation) for k in curve.keyframe_points)
+        (action.name, curve.data_path, curve.array_index, curve.mute, keys_of(curve))
         for action in bpy.data.actions
         for curve in actions.curves(action)
     ]

@@ -1,6 +1,6 @@
 """From the values of a set-up's drivers to those of its outputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -9,9 +9,12 @@ from scipy.spatial.distance import pdist, squareform
 
 from ...errors import MotionwrightError
 from ...motion import quat
-from ...motion.arrays import Floats, unit
+from ...motion.arrays import Floats
 from .interpolate import Shares, fit_shares
 from .setup import ROTATION_KINDS, Channel, KeyPose, Setup
+
+Blend = Callable[[Floats], Floats]
+"""From the (N, K) shares of the key poses to (N, width) values."""
 
 _SAME_POSE = 1e-4
 _BONE_AXIS = 1
@@ -25,15 +28,12 @@ class Follower:
     setup: Setup
     ranges: tuple[float, ...]
     shares: Shares
-    keys: tuple[Floats, ...]
-    """(K, width) for each output."""
+    blends: tuple[Blend, ...]
+    """For each output."""
 
     def __call__(self, drivers: Sequence[Floats]) -> list[Floats]:
         shares = self.shares(describe(self.setup.drivers, drivers, self.ranges))
-        return [
-            blend_rotations(shares, keys) if channel.kind == "rotation" else shares @ keys
-            for channel, keys in zip(self.setup.outputs, self.keys, strict=True)
-        ]
+        return [blend(shares) for blend in self.blends]
 
 
 @lru_cache(maxsize=512)
@@ -48,7 +48,8 @@ def follower(setup: Setup) -> Follower:
     if len(distinct) < 2:
         raise MotionwrightError("The drivers are the same in every key pose. Move one, and add it.")
     shares = fit_shares(points[distinct], setup.kernel, setup.shape, setup.smoothing)
-    return Follower(setup, ranges, shares, tuple(keys[distinct] for keys in outputs))
+    blends = map(_blend, setup.outputs, (keys[distinct] for keys in outputs))
+    return Follower(setup, ranges, shares, tuple(blends))
 
 
 def with_pose(setup: Setup, pose: KeyPose) -> Setup:
@@ -85,20 +86,22 @@ def describe(
     return np.concatenate(columns, axis=1)
 
 
-def blend_rotations(shares: Floats, keys: Floats) -> Floats:
-    """(N, 4) blends of (K, 4) rotations by (N, K) shares, whatever their signs.
+def _blend(channel: Channel, keys: Floats) -> Blend:
+    """How to mix an output's (K, width) key values. The signs of rotations do not matter.
 
-    Keys near their mean blend as rotation vectors about it, which turns at an even speed. Keys
-    that go further round, up to a full turn, blend as matrices, which never wrap.
+    Rotations near their mean blend as rotation vectors about it, which turns at an even speed.
+    Those that go further round, up to a full turn, blend as matrices, which never wrap.
     """
+    if channel.kind != "rotation":
+        return lambda shares: shares @ keys
     keys = quat.normalize(keys)
     mean = np.linalg.eigh(keys.T @ keys)[1][:, -1]
     if quat.angle(keys, mean).max() < _NARROW_RAD:
         offsets = quat.to_rotvec(quat.mul(quat.conj(mean), keys))
-        return quat.align(quat.mul(mean, quat.from_rotvec(shares @ offsets)))
+        return lambda shares: quat.align(quat.mul(mean, quat.from_rotvec(shares @ offsets)))
     # The top eigenvector of the blended q q' is the rotation nearest to the blended matrices.
-    blended = np.einsum("nk,ki,kj->nij", shares, keys, keys)
-    return quat.align(unit(np.linalg.eigh(blended)[1][..., -1]))
+    outer = keys[:, :, None] * keys[:, None]
+    return lambda shares: quat.align(np.linalg.eigh(np.tensordot(shares, outer, 1))[1][..., -1])
 
 
 def _require_complete(setup: Setup) -> None:

@@ -59,6 +59,12 @@ def draw_3d() -> None:
     nearest_last = np.argsort(faces[:, 0] @ camera[:3, 2])
     metres = unit_m(context.scene)
     drawing.triangles(faces[nearest_last] * metres, tints[nearest_last], hidden_behind=True)
+    if (
+        obj.parent and obj.parent.pose and obj.parent.visible_get()
+    ):  # The heat map covers the bones.
+        bones = [bone for bone in obj.parent.pose.bones if bone.bone.use_deform]
+        ends = np.array([(bone.head, bone.tail) for bone in bones]).reshape(-1, 2, 3)
+        drawing.lines(meshes.transformed(ends, obj.parent.matrix_world) * metres, colours.BEFORE, 3)
 
 
 def _plot(context: Context) -> Curve | None:

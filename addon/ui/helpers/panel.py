@@ -42,6 +42,7 @@ class HelpersPanel(widgets.Panel):
     bl_idname = "MOTIONWRIGHT_PT_helpers"
     bl_parent_id = widgets.SkinningPanel.bl_idname
     bl_label = "Helper Bones"
+    bl_order = 1
 
     def body(self, context: Context, layout: UILayout) -> None:
         try:
@@ -107,6 +108,7 @@ class FitPanel(widgets.Panel):
     bl_idname = "MOTIONWRIGHT_PT_fit_helpers"
     bl_parent_id = widgets.SkinningPanel.bl_idname
     bl_label = "Fit Helpers"
+    bl_order = 1
 
     def body(self, context: Any, layout: UILayout) -> None:
         chosen = settings.of(context)
