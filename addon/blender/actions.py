@@ -151,10 +151,10 @@ def _curve_holder(action: Any, owner: Owner) -> Any:
     if not HAS_SLOTS:
         action.id_root = owner.id_type
         return action
-    own = (
-        s for s in action.slots if (s.target_id_type, s.name_display) == (owner.id_type, owner.name)
-    )
-    slot = next(own, None) or action.slots.new(owner.id_type, owner.name)
+    own = [h.action_slot for h in uses(owner) if h.action == action and h.action_slot]
+    identity = (owner.id_type, owner.name)
+    own += [slot for slot in action.slots if (slot.target_id_type, slot.name_display) == identity]
+    slot = own[0] if own else action.slots.new(*identity)
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
     strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
     return strip.channelbag(slot, ensure=True)

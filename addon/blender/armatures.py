@@ -1,5 +1,7 @@
 """Building an armature from a skeleton."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -26,21 +28,29 @@ def build_armature(skeleton: Skeleton, name: str = "Armature") -> Object:
     data = bpy.data.armatures.new(name)
     obj = bpy.data.objects.new(name, data)
     context.scene.collection.objects.link(obj)
-    layer = context.view_layer
+    with editing(obj):
+        _add_bones(data, skeleton, unit_m(context.scene))
+    return obj
+
+
+@contextmanager
+def editing(obj: Object) -> Iterator[None]:
+    """Edit Mode on an armature. Afterwards the active object and its mode are as before."""
+    layer: Any = bpy.context.view_layer
+    layer.update()
     active, mode = layer.objects.active, getattr(layer.objects.active, "mode", "OBJECT")
     if mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    layer.objects.active = obj
+    selected, layer.objects.active = obj.select_get(), obj
     bpy.ops.object.mode_set(mode="EDIT")
     try:
-        _add_bones(data, skeleton, unit_m(context.scene))
+        yield
     finally:
         bpy.ops.object.mode_set(mode="OBJECT")
-        obj.select_set(False)
+        obj.select_set(selected)
         layer.objects.active = active
         if mode != "OBJECT":
             bpy.ops.object.mode_set(mode=mode)  # type: ignore[arg-type]
-    return obj
 
 
 def _add_bones(data: Any, skeleton: Skeleton, metres: float) -> None:

@@ -53,11 +53,11 @@ def basis(holder: Any, values: Callable[[str], Floats]) -> Transforms:
     return moves, turns, scales
 
 
-def first_values(owner: actions.Owner, *, pose: bool) -> dict[tuple[str, int], float]:
+def first_values(owner: actions.Owner) -> dict[tuple[str, int], float]:
     """What the assigned action sets on its first frame, by data path and index.
 
     Where another action is silent, these stand in for the values that the assigned one has left
-    behind, which depend on the current frame. Bones' transforms count only with `pose`.
+    behind, which depend on the current frame. Bones rest instead, and are left out.
     """
     action = actions.assigned(owner)
     if action is None:
@@ -67,6 +67,6 @@ def first_values(owner: actions.Owner, *, pose: bool) -> dict[tuple[str, int], f
     for curve in actions.curves(action, owner):
         path = curve.data_path
         posing = path.startswith("pose.bones") and path.rpartition(".")[2] in NEUTRAL
-        if (pose or not posing) and not curve.mute and np.isfinite(value := curve.evaluate(start)):
+        if not posing and not curve.mute and np.isfinite(value := curve.evaluate(start)):
             found[path, curve.array_index] = value
     return found

@@ -1,6 +1,7 @@
 """Blender's part of the gated export. This replaces the scene: run it in a child."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,7 @@ from ..errors import MotionwrightError
 from ..formats.selection import Selection
 from ..motion.clip import Clip
 from ..progress import Progress, part, silent
-from . import clips, files, takes
-from .helper_bake import helpers_baked
+from . import clips, files, helper_store, takes
 from .rig import key_of, meshes_of
 
 
@@ -26,9 +26,11 @@ def export_file(
 ) -> tuple[list[str], tuple[str, ...]]:
     """Export with Blender's exporters. Returns the names of the clips, and warnings."""
     warnings, chosen, animations = _open(src, selection, objects, progress)
-    with helpers_baked(progress=part(progress, 0.2, 0.5)):
+    with _helpers_baked(part(progress, 0.2, 0.5)):
         progress(0.5, "Exporting")
-        files.save_file(out, objects=chosen, animations=animations, deform_only=deform_only)
+        warnings += files.save_file(
+            out, objects=chosen, animations=animations, deform_only=deform_only
+        )
     return [take.name for take in animations], warnings
 
 
@@ -37,7 +39,7 @@ def read_clips(
 ) -> list[Clip]:
     """The clips for a writer of our own, with their helper bones baked."""
     warnings, _, animations = _open(src, selection, objects, progress)
-    with helpers_baked(progress=part(progress, 0.2, 0.5)):
+    with _helpers_baked(part(progress, 0.2, 0.5)):
         return clips.read_takes(src, animations, warnings, part(progress, 0.5, 1.0))
 
 
@@ -47,6 +49,14 @@ def snapshot(path: Path) -> None:
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
     except RuntimeError as error:
         raise MotionwrightError(f"the scene could not be copied: {str(error).strip()}") from None
+
+
+def _helpers_baked(progress: Progress) -> AbstractContextManager[object]:
+    if not helper_store.rigs_with_setups():
+        return nullcontext()
+    from .helper_bake import helpers_baked  # Only a rig with helpers needs scipy.
+
+    return helpers_baked(progress=progress)
 
 
 def _open(

@@ -10,10 +10,12 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ..formats import gltf_pack
+from ..formats.gltf_file import Document
 from ..motion.arrays import Floats
 from . import actions, channels, keys, takes
 from .importers import operate
-from .rig import unit_m, with_ancestors
+from .rig import key_of, unit_m, with_ancestors
 from .takes import Take
 
 
@@ -47,10 +49,24 @@ def arrange(objects: Collection[Object], animations: Sequence[Take] | None) -> l
     return chosen
 
 
+def spare_shape_keys() -> tuple[str, ...]:
+    """Exporters apply modifiers, which costs a mesh its shape keys. Keep those; return warnings."""
+    scene: Any = bpy.context.scene
+    warnings = []
+    for obj in [obj for obj in scene.objects if obj.type == "MESH" and key_of(obj)]:
+        for modifier in [each for each in obj.modifiers if each.type != "ARMATURE"]:
+            if modifier.show_viewport and not obj.library:
+                modifier.show_viewport = modifier.show_render = False
+                warnings.append(
+                    f"{obj.name!r} has shape keys, so its modifier {modifier.name!r} was not applied"
+                )
+    return tuple(warnings)
+
+
 def gltf(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
     scene: Any = bpy.context.scene
     _clear(animations)
-    for take in reversed(animations):
+    for take in animations:
         for owner, action in take.plays.items():
             actions.stash(owner, action, take.name)
     if (metres := unit_m(scene)) != 1:  # The exporter takes every unit for a metre.
@@ -65,7 +81,7 @@ def gltf(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
         export_format="GLB" if path.suffix == ".glb" else "GLTF_SEPARATE",
         use_active_scene=True,
         export_texture_dir=f"{path.stem}_textures",  # never over the source's own
-        export_apply=not any(getattr(obj.data, "shape_keys", None) for obj in scene.objects),
+        export_apply=True,
         export_def_bones=deform_only,
         export_animations=bool(animations),
         export_animation_mode="ACTIONS",
@@ -74,6 +90,7 @@ def gltf(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
         export_anim_slide_to_zero=True,
         export_optimize_animation_keep_anim_object=True,
     )
+    _put_in_order(path, [take.name for take in animations])
 
 
 def fbx(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
@@ -105,6 +122,20 @@ def usd(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
     )
 
 
+def _put_in_order(path: Path, names: list[str]) -> None:
+    """The exporter sorts clips by name, but players and commands take the first by default."""
+    document = Document(path)
+    written = document.items("animations")
+    places = {name: place for place, name in enumerate(names)}
+    ordered = sorted(written, key=lambda animation: places.get(animation["name"], len(names)))
+    if ordered != written:
+        root = {**document.json, "animations": ordered}
+        if document.is_glb:
+            path.write_bytes(gltf_pack.glb_bytes(root, bytes(document.buffer(0))))
+        else:
+            path.write_bytes(gltf_pack.gltf_bytes(root))
+
+
 def _timing(take: Take) -> tuple[Floats, float]:
     tracks = [keys.tracks(action, owner) for owner, action in take.plays.items()]
     return keys.sample_frames(tracks, take.action, 1, between=bool(bpy.data.filepath))
@@ -125,9 +156,11 @@ def _put_on_whole_frames(animations: Sequence[Take]) -> None:
         start, span = frames[0], frames[-1] - frames[0]
         stretch = max(1, round(span * new / old)) / span if span else 1.0
         shift = round(start * new / old) - start * stretch
-        for action in set(take.plays.values()) - done if (stretch, shift) != (1, 0) else ():
+        for action in set(take.plays.values()) - done:
             done.add(action)
-            _retime(action, stretch, shift)
+            # An end at 62.999997, as imports have them, would be rounded down too.
+            if (stretch, shift) != (1, 0) or any(end % 1 for end in action.frame_range[:]):
+                _retime(action, stretch, shift)
     if new != old:
         actions.set_scene_fps(new)
 

@@ -77,6 +77,7 @@ def import_file(path: PathLike, options: ReadOptions = ReadOptions()) -> list[bp
 def exported_objects() -> list[bpy.types.Object]:
     """The view layer's objects, without the shapes in which bones are drawn."""
     layer: Any = bpy.context.view_layer
+    layer.update()
     widgets = {bone.custom_shape for obj in bpy.data.objects if obj.pose for bone in obj.pose.bones}
     return [obj for obj in layer.objects if obj not in widgets]
 
@@ -88,9 +89,10 @@ def save_file(
     animations: Sequence[takes.Take] | None = None,
     deform_only: bool = False,
     home: PathLike | None = None,
-) -> None:
-    """Save or export the session, whole or not at all. A .blend always holds everything.
+) -> tuple[str, ...]:
+    """Save or export the session, whole or not at all. Returns warnings.
 
+    A .blend holds everything.
     An export holds `objects` with their ancestors (by default `exported_objects`)
     and `animations` (by default all takes), each from time 0. USD holds the first only.
     `home` is the folder in which a .blend will end up, if not that of `path`.
@@ -101,8 +103,9 @@ def save_file(
     try:
         if suffix == ".blend":
             _save_blend(Path(path), Path(home) if home else Path(path).resolve().parent)
-            return
+            return ()
         chosen = exporters.arrange(exported_objects() if objects is None else objects, animations)
+        warnings = () if suffix in USD_SUFFIXES else exporters.spare_shape_keys()
         with atomic_path(path) as staged:
             # Exporters add their own suffix to one that is not in lower case.
             written = staged.with_suffix(suffix)
@@ -110,6 +113,7 @@ def save_file(
             written.replace(staged)
     except MotionwrightError as error:
         raise type(error)(error.message, path) from None
+    return warnings
 
 
 def _save_blend(path: Path, home: Path) -> None:

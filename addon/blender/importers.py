@@ -16,10 +16,12 @@ import numpy as np
 
 from ..errors import MotionwrightError
 from ..formats import bvh_read, gltf_read
+from ..formats.gltf_file import Document, is_data_uri, well_formed
 from ..formats.options import ReadOptions, require_within_limits
 from ..formats.selection import EVERY, NoAnimation
 from ..motion import kinematics, quat
-from . import actions, armatures, takes, write
+from . import actions, armatures, channels, takes, write
+from .rig import bones_of, with_ancestors
 
 
 def has_operator(name: str) -> bool:
@@ -46,9 +48,13 @@ def operate(name: str, **settings: object) -> None:
 
 
 def fbx(path: Path, options: ReadOptions) -> None:
-    if not has_operator("wm.fbx_import"):
-        python_fbx(path)
-        return
+    (native_fbx if has_operator("wm.fbx_import") else python_fbx)(path)
+    _trim_bystanders()
+    _disconnect_bones()
+    _key_standing_poses()
+
+
+def native_fbx(path: Path) -> None:
     operate("wm.fbx_import", filepath=str(path), anim_offset=0.0)
     owners: dict[Any, actions.Owner] = {(owner.id_type, owner.name): owner for owner in _owners()}
     for action in sorted(bpy.data.actions, key=lambda action: action.session_uid):
@@ -98,6 +104,11 @@ def _noting_takes() -> Iterator[list[tuple[str, list[Any]]]]:
 
 
 def gltf(path: Path, options: ReadOptions) -> None:
+    document = Document(path, options)
+    with well_formed():  # The importer would read a buffer from anywhere.
+        for buffer in document.items("buffers"):
+            if "uri" in buffer and not is_data_uri(buffer["uri"]):
+                document.resolve(buffer["uri"])
     with suppress(NoAnimation):
         # The importer keeps the scene's rate, and mishandles one that is not whole.
         actions.set_scene_fps(round(max(c.fps for c in gltf_read.read(path, EVERY, options))))
@@ -115,11 +126,14 @@ def bvh(path: Path, options: ReadOptions) -> None:
 def usd(path: Path, options: ReadOptions) -> None:
     if has_operator("wm.usd_import"):
         actions.set_scene_fps(_usd_rate(path))
+        _require_usd_layers(path)
     operate("wm.usd_import", filepath=str(path), set_frame_range=True, read_mesh_attributes=False)
     _bake_transform_caches()
     for owner in _owners():
         if action := actions.assigned(owner):
             actions.stash(owner, action, path.stem)
+    _disconnect_bones()
+    _key_standing_poses()
 
 
 def alembic(path: Path, options: ReadOptions) -> None:
@@ -134,6 +148,52 @@ def mesh(path: Path, options: ReadOptions) -> None:
 
 def _owners() -> list[actions.Owner]:
     return takes.owners(bpy.data.objects)
+
+
+def _trim_bystanders() -> None:
+    """Importers ignore a take's time span, so a camera's longer curves would add a frozen tail."""
+    for take in takes.of_scene()[0]:
+        body = with_ancestors(filter(bones_of, take.objects))
+        curves = {obj: actions.curves(take.plays[obj], obj) for obj in take.objects}
+        ends = [end for obj in body for curve in curves.get(obj, ()) for end in curve.range()[:]]
+        if not ends or min(ends) == max(ends):
+            continue
+        first, last = min(ends), max(ends)
+        for curve in (curve for obj in curves if obj not in body for curve in curves[obj]):
+            points: Any = curve.keyframe_points
+            if curve.range()[0] < first or curve.range()[1] > last:
+                for frame, value in [(frame, curve.evaluate(frame)) for frame in (first, last)]:
+                    points.insert(frame, value).interpolation = "LINEAR"
+                for index in reversed(range(len(points))):
+                    if not first - 0.01 <= points[index].co.x <= last + 0.01:
+                        points.remove(points[index], fast=True)
+                curve.update()
+
+
+def _disconnect_bones() -> None:
+    """Importers connect bones that line up, and Blender ignores the location of such a bone."""
+    for obj in list(bpy.data.objects):
+        if any(bone.use_connect for bone in bones_of(obj)) and obj.visible_get():
+            with armatures.editing(obj):
+                for bone in obj.data.edit_bones:  # type: ignore[union-attr]
+                    bone.use_connect = False
+
+
+def _key_standing_poses() -> None:
+    """A bone without keys stands as its file poses it, which need not be its rest: key that.
+
+    The pose of what the assigned take moves has been overwritten, so there the rest stands in.
+    """
+    for take in takes.of_scene()[0]:
+        start = np.array([min(action.frame_range[0] for action in take.plays.values())])
+        for obj in filter(bones_of, take.objects):
+            both = {take.plays[obj], actions.assigned(obj) or take.plays[obj]}
+            keyed = {curve.data_path for action in both for curve in actions.curves(action, obj)}
+            for bone in obj.pose.bones:  # type: ignore[union-attr]
+                for channel in ("location", channels.rotation_channel(bone.rotation_mode), "scale"):
+                    path, value = bone.path_from_id(channel), np.array([getattr(bone, channel)])
+                    if path not in keyed and np.abs(value - channels.NEUTRAL[channel]).max() > 1e-6:
+                        actions.add_curves(take.plays[obj], obj, path, start, value, bone.name)
 
 
 def _usd_rate(path: Path) -> float:
@@ -153,6 +213,13 @@ def _usd_rate(path: Path) -> float:
     if not 0 < rate < 32768:
         raise MotionwrightError(f"{rate:g} time codes in a second is no rate that Blender can use")
     return float(rate)
+
+
+def _require_usd_layers(path: Path) -> None:
+    """The importer passes over a missing layer, and with it the animation that it held."""
+    _, _, unresolved = import_module("pxr.UsdUtils").ComputeAllDependencies(str(path))
+    if missing := [name for name in unresolved if Path(name).suffix.lower().startswith(".usd")]:
+        raise MotionwrightError(f"the layer {', '.join(missing)} that it refers to is missing")
 
 
 def _bake_transform_caches() -> None:

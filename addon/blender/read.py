@@ -43,10 +43,10 @@ def read_take(
 ) -> Clip:
     """The take on a skeleton made of `objects`.
 
-    An `imported` take is complete: bones without keys keep the pose that their file gave them.
+    An `imported` take is complete in itself: no other action plays along with it.
     """
     scene_fps, metres = actions.scene_fps(), unit_m(bpy.context.scene)
-    rig = Rig(objects, posed=imported)
+    rig = Rig(objects)
     # A parent outside the take plays on, as it does in the viewport.
     above = [obj for obj in rig.objects if obj not in objects and not imported]
     plays: dict[Owner, Action | None] = dict.fromkeys(rig.objects)

@@ -40,13 +40,11 @@ class Joint:
 class Rig:
     """Some objects, their ancestors and all their bones. Lengths are in the scene's units."""
 
-    def __init__(self, objects: Iterable[Object], *, posed: bool = False) -> None:
-        """With `posed`, a bone without keys keeps its pose; otherwise it rests."""
-        self.posed = posed
+    def __init__(self, objects: Iterable[Object]) -> None:
         self.objects = with_ancestors(objects)
         self.joints = [Joint(obj, bone) for obj in self.objects for bone in (None, *bones_of(obj))]
         require_within_limits(1, len(self.joints))
-        self.first_values = {obj: channels.first_values(obj, pose=posed) for obj in self.objects}
+        self.first_values = {obj: channels.first_values(obj) for obj in self.objects}
 
     @cached_property
     def parents(self) -> Ints:
@@ -109,7 +107,7 @@ class Rig:
 
     def unkeyed(self, joint: Joint, channel: str) -> Sequence[float]:
         """The value of a channel for which an action has no curve."""
-        if joint.bone and not self.posed:
+        if joint.bone:
             return channels.NEUTRAL[channel]
         first, path = self.first_values[joint.obj], joint.path(channel)
         return [first.get((path, at), now) for at, now in enumerate(getattr(joint.holder, channel))]

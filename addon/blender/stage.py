@@ -68,7 +68,7 @@ def play(
     members = list(dict.fromkeys([*rig.objects, *(obj for obj, _ in shapes)]))
     with _handlers_paused(), _copies(members, {obj for obj, _ in shapes}) as (scene, copy_of):
         for obj in rig.objects:
-            _reset(copy_of[obj], rig.first_values[obj], keep_pose=rig.posed)
+            _reset(copy_of[obj], rig.first_values[obj])
         for owner, action in plays.items():
             if owner in copy_of:
                 _play_alone(copy_of[owner], owner, action)
@@ -131,10 +131,9 @@ def _world_matrices(obj: Any) -> Floats:
     return np.concatenate([own, own @ bones.reshape(-1, 4, 4).transpose(0, 2, 1)])
 
 
-def _reset(copy: Any, first_values: Mapping[tuple[str, int], float], *, keep_pose: bool) -> None:
+def _reset(copy: Any, first_values: Mapping[tuple[str, int], float]) -> None:
     if copy.pose:
         copy.data.pose_position = "POSE"
-    if copy.pose and not keep_pose:
         for channel, neutral in channels.NEUTRAL.items():
             copy.pose.bones.foreach_set(channel, neutral * len(copy.pose.bones))
     for (path, index), value in first_values.items():

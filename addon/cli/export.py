@@ -30,6 +30,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="F",
         help=f"limits and overrides (default: the {FILE_NAME} nearest to --out, else to --src)",
     )
+    add(
+        "--root-motion",
+        action="store_true",
+        help="the engine extracts root motion: loops may travel",
+    )
     add("--strict", action="store_true", help="fail on warnings too")
     add(
         "--ignore",
@@ -52,7 +57,9 @@ def run(args: Namespace) -> Outcome:
         tuple(args.ignore),
     )
     selection = Selection(args.name, every=args.name is None)
-    options = ExportOptions(selection, tuple(args.object), args.deform_only, check)
+    options = ExportOptions(
+        selection, tuple(args.object), args.deform_only, args.root_motion, check
+    )
     with console.progress_bar() as progress:
         result = export(args.src, args.out, options, progress)
     lines = [

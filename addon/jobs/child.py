@@ -123,7 +123,9 @@ class _Child:
             shutil.rmtree(self._folder, ignore_errors=True)
             raise MotionwrightError(f"{words[0]} cannot be started: {error.strerror}") from None
         paths = [str(Path(path).absolute()) for path in sys.path if path]
-        self._send({"python": sys.implementation.cache_tag, "path": paths})
+        self._send(
+            {"python": sys.implementation.cache_tag, "path": paths, "scratch": str(self._folder)}
+        )
 
     @property
     def alive(self) -> bool:

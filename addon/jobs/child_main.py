@@ -8,24 +8,30 @@ import inspect
 import json
 import os
 import queue
+import shutil
 import sys
 import threading
 import time
 import traceback
 from importlib import import_module, util
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
+_OLDEST_BLENDER = (4, 3, 0)
 _PROGRESS_EVERY_S = 0.05
 
 
 def main() -> NoReturn:
-    lines: queue.Queue[bytes] = queue.Queue()
-    threading.Thread(target=_listen, args=(lines,), daemon=True).start()
+    bpy = sys.modules.get("bpy")
+    if bpy and bpy.app.version < _OLDEST_BLENDER:
+        print(f"Motionwright needs Blender 4.3 or later, not {bpy.app.version_string}", flush=True)
+        os._exit(2)
     try:
-        sys.path.extend(
-            path for path in _libraries(json.loads(lines.get())) if path not in sys.path
-        )
+        stream = _take_input()
+        parent = json.loads(stream.readline())
+        lines: queue.Queue[bytes] = queue.Queue()
+        threading.Thread(target=_listen, args=(stream, lines, parent), daemon=True).start()
+        sys.path.extend(path for path in _libraries(parent) if path not in sys.path)
         _import_package()
         while True:
             _answer(Path(json.loads(lines.get())))
@@ -35,11 +41,19 @@ def main() -> NoReturn:
     os._exit(2)
 
 
-def _listen(lines: "queue.Queue[bytes]") -> NoReturn:
-    with os.fdopen(os.dup(0), "rb") as stream:
-        for line in stream:
-            lines.put(line)
-    os._exit(0)  # The parent is done, or gone.
+def _take_input() -> BinaryIO:
+    """On Windows, loading a library waits for any read of standard input, so move that aside."""
+    stream = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    return stream
+
+
+def _listen(stream: BinaryIO, lines: queue.Queue[bytes], parent: dict[str, Any]) -> NoReturn:
+    for line in stream:
+        lines.put(line)
+    # The parent is done, or gone.
+    shutil.rmtree(parent["scratch"], ignore_errors=True)
+    os._exit(0)
 
 
 def _libraries(parent: dict[str, Any]) -> list[str]:

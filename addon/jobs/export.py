@@ -34,6 +34,8 @@ class ExportOptions:
     """Export these alone, each with its armature or its meshes. Not for glTF and BVH sources."""
     deform_only: bool = False
     """Leave out the bones that deform nothing. Not for glTF and BVH sources."""
+    root_motion: bool = False
+    """Judge loops as an engine that extracts root motion plays them. Overrides still outrank it."""
     check: CheckOptions = CheckOptions()
 
 
@@ -71,8 +73,7 @@ def export(
         raise MotionwrightError(f"cannot be exported to: use one of {' '.join(SUFFIXES)}", out)
     if target.is_dir():
         raise MotionwrightError("cannot be written: this is a folder", out)
-    found = find_config(out) or find_config(origin)
-    config = config_for(out, options.check.config or found)
+    config = export_config(origin, out, options.check.config, options.root_motion)
     reading = read_options(config.settings_for(origin), options.check.read)
     with tempfile.TemporaryDirectory(prefix="motionwright-") as name:
         folder = Path(name)
@@ -87,6 +88,16 @@ def export(
         progress(1.0, "Finishing")  # the last chance to cancel
         written = _publish(draft, target, src) if report.verdict == "pass" else ()
     return Exported(report.clips, report.errors, written, draft.warnings)
+
+
+def export_config(
+    src: PathLike, out: PathLike, given: PathLike | Config | None, root_motion: bool
+) -> Config:
+    """The given config, else the one that `check` would find for `out`, else that for `src`."""
+    config = config_for(out, given or find_config(out) or find_config(src))
+    if root_motion:
+        return replace(config, settings=replace(config.settings, root_motion=True))
+    return config
 
 
 def _draft(

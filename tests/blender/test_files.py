@@ -1,5 +1,6 @@
 """Opening and saving, in this process: the `bpy` fixture's scene is ours to replace."""
 
+import json
 import shutil
 
 import numpy as np
@@ -52,6 +53,7 @@ def test_what_is_saved_reads_back_the_same(hero, suffix):
     files.save_file(out := hero.with_name(f"Walk{suffix}"))
     after = read(out)
     assert set(after) == ({"Walk"} if suffix == ".usdc" else set(before))
+    assert next(iter(after)) == "Walk" or suffix == ".blend"
     for name, clip in after.items():
         assert (clip.fps, len(clip)) == (50, len(before[name]))
         assert clip.times[0] == 0 or suffix in (".blend", ".usdc")
@@ -71,7 +73,7 @@ def test_both_fbx_importers_give_the_same_clips(hero, monkeypatch):
     for path in (out, shared("data/ozz/locomotions.fbx")):
         new = read(path)
         with monkeypatch.context() as patch:
-            patch.setitem(files._IMPORTERS, ".fbx", lambda file, _: importers.python_fbx(file))
+            patch.setattr(importers, "native_fbx", importers.python_fbx)
             old = read(path)
         assert list(old) == list(new)
         for name, clip in old.items():
@@ -132,6 +134,61 @@ def test_exports_keep_the_scene_unit_and_keys_between_frames(bpy, rig, tmp_path,
     assert puppet.apart_m(before, after) < 1e-4
 
 
+def test_an_end_just_short_of_a_frame_is_exported(rig, tmp_path):
+    rigs.sway(rig, first=0, last=12.99999)
+    files.save_file(tmp_path / "sway.glb")
+    assert len(read(tmp_path / "sway.glb")["Sway"]) == 14
+
+
+def test_a_camera_does_not_lengthen_an_fbx_take(bpy):
+    assert len(read(shared("data/ozz/walk.fbx"))["walk"]) == 41
+
+
+def test_a_missing_usd_layer_is_named(bpy, tmp_path):
+    (tmp_path / "shot.usda").write_text('#usda 1.0\ndef Xform "a" (references=@walk.usda@) {\n}\n')
+    with pytest.raises(MotionwrightError, match=r"walk\.usda"):
+        read(tmp_path / "shot.usda")
+
+
+def test_an_fbx_bone_that_lines_up_with_its_parent_can_still_move(bpy, rig, tmp_path):
+    rigs.start(rig, "Stretch")
+    rigs.key(rig.pose.bones["Foot"], "location", {0: (0, 0, 0), 5: (0, 0.2, 0)})
+    before = read_clip(rig)
+    files.save_file(tmp_path / "leg.fbx")
+    assert puppet.apart_m(before, read(tmp_path / "leg.fbx")["Stretch"]) < 1e-5
+
+
+def test_an_fbx_bone_without_keys_keeps_the_files_pose(bpy, rig, tmp_path):
+    rigs.body(rig)
+    rigs.sway(rig, first=0)
+    rig.pose.bones["Hips"].scale = (2, 2, 2)
+    rig.pose.bones['Spine "1"'].location = (0.3, 0, 0)
+    bpy.ops.export_scene.fbx(
+        filepath=str(tmp_path / "posed.fbx"),
+        bake_anim_use_all_bones=False,
+        bake_anim_force_startend_keying=False,
+        bake_anim_use_all_actions=False,
+        bake_anim_use_nla_strips=False,
+    )
+    expected = rigs.played(rig, [0.0], ['Spine "1"'])[0, 0, :3, 3]
+    (clip,) = read(tmp_path / "posed.fbx").values()
+    spine = kinematics.world_positions(clip)[0, clip.skeleton.index('Spine "1"')]
+    assert spine == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_modifiers_are_applied_but_never_at_the_cost_of_shape_keys(bpy, hero, suffix):
+    coat = rigs.body(bpy.data.objects["Rig"], "Coat")
+    coat.shape_key_clear()
+    for name in ("Body", "Coat"):
+        bpy.data.objects[name].modifiers.new("Mirror", "MIRROR")
+    (warning,) = files.save_file(hero.with_suffix(suffix))
+    assert "'Body' has shape keys" in warning
+    files.open_file(hero.with_suffix(suffix))
+    assert len(bpy.data.objects["Coat"].data.polygons) == 2
+    assert "Smile" in bpy.data.shape_keys[0].key_blocks
+
+
 def test_scripts_and_python_drivers_do_not_run(bpy, rig, tmp_path):
     mark = tmp_path / "ran"
     touch = f"open({str(mark)!r}, 'w')"
@@ -180,6 +237,13 @@ def test_a_broken_file_is_an_error_that_names_it(bpy, tmp_path, suffix):
         files.open_file(path)
     assert caught.value.file == str(path)
     assert "Traceback" not in caught.value.message
+
+
+def test_a_gltf_buffer_outside_the_folder_is_not_imported(bpy, tmp_path):
+    root = {"asset": {"version": "2.0"}, "buffers": [{"uri": "../other.bin", "byteLength": 4}]}
+    (tmp_path / "model.gltf").write_text(json.dumps(root))
+    with pytest.raises(MotionwrightError, match="outside the model's folder"):
+        files.open_file(tmp_path / "model.gltf")
 
 
 @pytest.mark.parametrize("kind", ["obj", "ply", "stl"])

@@ -84,6 +84,11 @@ def test_the_config_beside_the_source_applies_if_the_output_has_none(out, tmp_pa
     )
 
 
+def test_a_travelling_loop_needs_root_motion(out, loops):
+    words = ("export", "--src", shared("cases/turning-walk.glb"), "--out", out, *LOOPS_ONLY)
+    assert (run(*words).code, run(*words, "--root-motion").code) == (1, 0)
+
+
 def test_cancelling_leaves_the_old_file(out):
     def stop(fraction, text):
         if fraction == 1:
@@ -144,6 +149,23 @@ def test_one_bad_action_stops_the_export_unless_it_is_left_out(scene, out):
     (clip,) = load_all(out)
     assert clip.name == "Idle_Loop"
     assert "Target" not in clip.skeleton.names
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx", ".bvh"])
+def test_helper_bones_are_baked_on_the_way(bpy, scene, tmp_path, suffix):
+    from motionwright.blender import helper_store
+    from motionwright.skin.rbf.setup import Channel, KeyPose, Setup
+
+    # The spine moves sideways by as much as the hips do.
+    poses = tuple(KeyPose(str(x), ((x, -2 * x, 0.0),), ((x, 0.0, 0.0),)) for x in (0.0, 0.05))
+    setup = Setup("Lean", (Channel("location", "Hips"),), (Channel("location", "Spine"),), poses)
+    helper_store.write(bpy.data.objects["Rig"], [setup])
+    out = tmp_path / f"hero{suffix}"
+    flags = ("--name", "Sway_Loop", "--ignore", "bone_stretch", *LOOPS_ONLY)
+    assert run("export", "--src", scene(), "--out", out, *flags).code == 0
+    clip = load(out, options=ReadOptions(1, "+y"))
+    spine = clip.translations[:, clip.skeleton.index("Spine")]
+    assert np.linalg.norm(spine[24] - spine[0]) == pytest.approx(0.05, abs=1e-4)
 
 
 def test_one_character_of_two(scene, out):

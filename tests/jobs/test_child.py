@@ -1,7 +1,9 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +81,19 @@ def test_cancel_and_timeout_end_the_child(module):
         assert not is_running(before)
 
 
+def test_the_child_ends_with_its_parent_and_leaves_no_files(module, tmp_path):
+    script = (
+        "from motionwright.jobs.child import call, os; call('jobs.child:os.getpid'); os._exit(0)"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script], env={**os.environ, "TMPDIR": str(tmp_path)}, check=True
+    )
+    deadline = time.monotonic() + 30
+    while any(tmp_path.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not any(tmp_path.iterdir())
+
+
 def test_an_unforeseen_error_keeps_its_traceback(module):
     with pytest.raises(child.BlenderFault, match="KeyError") as caught:
         child.call("motion.axes:from_file", up="sideways")
@@ -90,7 +105,7 @@ def test_clips_progress_and_errors_arrive_without_chatter(module, capfd, monkeyp
     name, texts = shared(FBX).name, []
     clips = child.call("blender.clips:read_file", path=name, progress=lambda _, t: texts.append(t))
     assert [(clip.name, clip.source.path) for clip in clips][1] == ("spin", name)
-    assert texts[-1] == "Reading deform"
+    assert texts[-1] in ("Reading deform", "Evaluating the rig")
     with pytest.raises(NoAnimation, match=r"Bone_Geom\.fbx"):
         load(shared("data/dem-bones/Bone_Geom.fbx"))
     assert capfd.readouterr() == ("", "")

@@ -8,12 +8,15 @@ from bpy.types import Context, UILayout
 
 from ...errors import MotionwrightError
 from .. import preview
+from ..loop import settings as loop
 from . import settings, state
 
 
 def draw(context: Context, layout: UILayout) -> None:
     """Our line in the exporter's options."""
-    layout.prop(settings.of(context), "check_gltf", text="Check with Motionwright")
+    row = layout.row()
+    row.use_property_split = False
+    row.prop(settings.of(context), "check_gltf", text="Check with Motionwright")
 
 
 def after_export(export_settings: dict[str, Any]) -> None:
@@ -27,15 +30,16 @@ def after_export(export_settings: dict[str, Any]) -> None:
 
 def _check(path: Path) -> list[tuple[str, str]]:
     """Kinds and texts for the exporter to report. An "ERROR" would make its operator raise."""
-    from ...checks.config_file import find_config
     from ...checks.findings import Problem, Report
     from ...formats.selection import NoAnimation
     from ...jobs.check import CheckOptions, check_file
+    from ...jobs.export import export_config
 
     context = bpy.context
-    config = settings.config(context) or find_config(path) or find_config(bpy.data.filepath or path)
     report: Report
     try:
+        source, travels = bpy.data.filepath or path, loop.of(context).root_motion
+        config = export_config(source, path, settings.config(context), travels)
         report = check_file(path, CheckOptions(config, strict=settings.of(context).strict))
     except NoAnimation:
         return []

@@ -10,6 +10,7 @@ from bpy.types import Context
 from ...errors import MotionwrightError
 from ...progress import Progress
 from .. import active, preview
+from ..loop import settings as loop
 from ..operators import LongOperator, Work
 from . import settings, state
 
@@ -44,11 +45,14 @@ class Export(LongOperator):
 
         chosen, out = settings.of(context), settings.target(context)
         action = active.action(context) if chosen.active_only else None
+        alone = sum(obj.type == "ARMATURE" for obj in context.scene.objects) == 1
+        roles = loop.role_overrides(context) if alone else {}
         options = ExportOptions(
             Selection(action.name) if action else Selection(every=True),
             tuple(obj.name for obj in context.selected_objects if chosen.selected_only),
             chosen.deform_only,
-            CheckOptions(settings.config(context), strict=chosen.strict),
+            loop.of(context).root_motion,
+            CheckOptions(settings.config(context), roles=roles, strict=chosen.strict),
         )
         origin = bpy.data.filepath or out
         folder = tempfile.TemporaryDirectory(prefix="motionwright-", ignore_cleanup_errors=True)

@@ -3,6 +3,7 @@
 from bpy.types import Context, UILayout
 
 from .. import widgets
+from ..loop import settings as loop
 from . import settings, state
 from .operators import Export
 
@@ -21,6 +22,7 @@ class ExportPanel(widgets.Panel):
         column = layout.column(align=True)
         column.prop(chosen, "active_only")
         column.prop(chosen, "selected_only")
+        column.prop(loop.of(context), "root_motion")
         widgets.long_button(layout, Export.bl_idname, icon="EXPORT")
         if reason := Export.lacking(context):
             widgets.paragraph(context, layout, reason, "INFO")
@@ -45,6 +47,6 @@ def _outcome(context: Context, layout: UILayout, outcome: state.Outcome) -> None
         # The remedy that follows names the command line's flags.
         widgets.paragraph(context, column, finding.message.partition(". ")[0].rstrip(".") + ".")
     if (more := len(outcome.findings) - _MOST_FINDINGS) > 0:
-        widgets.paragraph(context, layout, f"And {more} more: see the Check panel.")
+        widgets.paragraph(context, layout, f"And {more} more: see the Findings panel.")
     for note in outcome.notes:
         widgets.paragraph(context, layout, note, "INFO")
