@@ -7,8 +7,12 @@ then share no vertex, and the dense surface says which of their vertices belong 
 
 from __future__ import annotations
 
+import logging
+import os
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +23,13 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
+from motionwright.skin.maps.geodesics import geodesic_error_pct
+from motionwright.skin.maps.surface import Surface
+
+DATA = (
+    Path(os.environ.get("MOTIONWRIGHT_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+    / "data"
+)
 CHARACTERS = {
     "cesium": "khronos/CesiumMan/CesiumMan.glb",
     "horse": "mesh2motion/horse-animations.glb",
@@ -26,7 +37,7 @@ CHARACTERS = {
     "man": "mesh2motion/human-male.glb",
     "woman": "mesh2motion/human-female.glb",
 }
-HUMAN_ACTIONS = "human-addon-animations.glb"
+HUMAN_ACTIONS = "mesh2motion/human-addon-animations.glb"
 DENSE_VERTICES = 22_000
 PROPORTION_CHANGE = 0.15
 
@@ -53,10 +64,30 @@ class Shape:
     dense_of_vertex: Any  # (V,)
     vertex_of_dense: Any  # (N,)
 
+    @property
+    def surface(self) -> Surface:
+        return Surface(self.vertices, self.triangles)
+
 
 def true_map(source: Shape, target: Shape) -> Any:
     """The source vertex of each target vertex."""
     return source.vertex_of_dense[target.dense_of_vertex]
+
+
+def error_pct(source: Shape, target: Shape, found: Any) -> float:
+    """The mean geodesic error of a vertex map, over every fifth vertex of the target."""
+    truth = true_map(source, target)
+    return float(geodesic_error_pct(source.surface, found[::5], truth[::5]).mean())
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Without the importer's log."""
+    logging.disable(logging.INFO)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def modified(vertices: Any, triangles: Any, kind: str, **settings: float) -> tuple[Any, Any]:
@@ -122,17 +153,17 @@ def spread(values: Any, mesh: tuple[Any, Any], dense: Any, faces: Any, rounds: i
     return values
 
 
-def import_body(path: Path) -> Any:
+def import_body(path: str) -> Any:
     """Import a glTF file and return its skinned mesh."""
     import bpy
 
     before = set(bpy.data.objects)
-    bpy.ops.import_scene.gltf(filepath=str(path))
+    bpy.ops.import_scene.gltf(filepath=str(DATA / path))
     added = set(bpy.data.objects) - before
     return next(item for item in added if item.type == "MESH" and item.vertex_groups)
 
 
-def load_character(path: Path, pose_count: int) -> Character:
+def load_character(path: str, pose_count: int) -> Character:
     """Import a rigged file, fuse its mesh, and sample poses across its actions."""
     import bpy
 
@@ -140,7 +171,7 @@ def load_character(path: Path, pose_count: int) -> Character:
     body = import_body(path)
     rig = body.find_armature()
     if not bpy.data.actions:
-        import_body(path.with_name(HUMAN_ACTIONS))
+        import_body(HUMAN_ACTIONS)
         rig.animation_data_create()
     bones = list(rig.pose.bones)
     names = [bone.name for bone in bones]
@@ -209,9 +240,9 @@ def remesh(dense: Any, faces: Any, seed: int, count: int = 5000) -> Shape:
     )
 
 
-def shapes(path: Path, count: int) -> list[Shape]:
-    """`count` shapes of the character in a file."""
-    character = load_character(path, count)
+def shapes(name: str, count: int) -> list[Shape]:
+    """`count` shapes of one of the `CHARACTERS`."""
+    character = load_character(CHARACTERS[name], count)
     return [
         remesh(deform(character, pose, seed), character.triangles, seed)
         for seed, pose in enumerate(character.poses)

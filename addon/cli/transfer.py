@@ -45,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=arguments.non_negative,
         metavar="N",
         help="fail, and write no --out, if the map changes distances by more than N%% of the"
-        " mesh's size; bodies of one kind score 2 to 8",
+        " mesh's size; bodies of one kind score 2 to 7",
     )
     for side, role in (("src", "source"), ("dst", "target")):
         parser.add_argument(

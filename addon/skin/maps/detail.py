@@ -19,20 +19,30 @@ from .shape import Shape
 from .surface import averaging
 
 # (patch spacing, normal reach, rounds)
-_STAGES = [(0.035, 0.07, 4), (0.02, 0.04, 3)]
+_STAGES = [(0.035, 0.07, 6), (0.02, 0.04, 3)]
+_OVERSHOOT = 0.9
 _FINAL_REACH = 0.01
 _SAMPLE_RADIUS = 0.05
+
+
+def level_of(source: Shape, target: Shape, landmarks: Pairs) -> Level:
+    """The shapes' samples, with `landmarks` moved from vertices onto them."""
+    on_samples = (
+        source.sample_of_vertex[landmarks.source],
+        target.sample_of_vertex[landmarks.target],
+    )
+    return Level(source.samples, target.samples, Pairs(*on_samples, landmarks.weights))
 
 
 def carry_to_vertices(
     source: Shape,
     target: Shape,
-    level: Level,
     matches: Matches,
     landmarks: Pairs,
     progress: Progress,
 ) -> SurfacePoints:
     """The target vertices' points on the source. `landmarks` are between the meshes' vertices."""
+    level = level_of(source, target, landmarks)
     pairs = matches.pairs(level.source, level.target) + level.landmarks
     to_source = fit_warp(level.target.patches(_SAMPLE_RADIUS), level.source, level.target, pairs)
     to_target = fit_warp(
@@ -46,11 +56,16 @@ def carry_to_vertices(
     )
     for stage, (spacing, reach, rounds) in enumerate(_STAGES):
         on_source, on_target = _patches(source, spacing), _patches(target, spacing)
+        last_source = last_target = None
         for done in range(rounds):
             progress((stage + done / rounds) / (len(_STAGES) + 1), "Fitting the details")
             pairs = _closest_pairs(source, target, to_source, to_target, reach) + pins
-            to_source = fit_warp(on_target, source.detail, target.detail, pairs)
-            to_target = fit_warp(on_source, target.detail, source.detail, pairs.swapped())
+            fit_source = fit_warp(on_target, source.detail, target.detail, pairs)
+            fit_target = fit_warp(on_source, target.detail, source.detail, pairs.swapped())
+            share = _OVERSHOOT * (done < rounds - 1 or stage < len(_STAGES) - 1)
+            to_source = fit_source.beyond(last_source, share)
+            to_target = fit_target.beyond(last_target, share)
+            last_source, last_target = fit_source, fit_target
     progress(len(_STAGES) / (len(_STAGES) + 1), "Placing the vertices")
     warps = to_source[target.detail_of_vertex], to_target[source.detail_of_vertex]
     features, queries = joint_features(source.vertices, target.vertices, *warps, _FINAL_REACH)

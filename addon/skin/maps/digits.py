@@ -11,9 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...motion.arrays import Bools, Floats, Ints
+from ...progress import Progress, part
+from .detail import carry_to_vertices, level_of
 from .geodesics import distances_from
-from .patches import Matches
-from .shape import Shape
+from .patches import Matches, Pairs
+from .points import SurfacePoints, closest_points
+from .search import search
+from .shape import Shape, prepare_part
+from .spectral import nearest
+from .starts import from_pairs
 from .surface import Surface, components
 
 MIN_DIGITS = 3
@@ -63,6 +69,46 @@ def branching_ends(source: Shape, target: Shape, matches: Matches) -> Iterator[t
         cut = there[inside].max() * (1 - _END_LENGTH / here[apex])
         if (other := _end(target.body, there, cut, inside)) is not None:
             yield one, other
+
+
+def rematch(
+    source: Shape,
+    target: Shape,
+    ends: tuple[End, End],
+    points: SurfacePoints,
+    pins: Pairs,
+    progress: Progress,
+) -> SurfacePoints:
+    """`points`, with those of one end of the target found again at that end's own scale."""
+    from_end, to_end = ends
+    one, other = prepare_part(from_end.surface), prepare_part(to_end.surface)
+    source_rows, target_rows = _rows_in(from_end, source), _rows_in(to_end, target)
+    within = (source_rows[pins.source] >= 0) & (target_rows[pins.target] >= 0)
+    pins = Pairs(
+        source_rows[pins.source[within]], target_rows[pins.target[within]], pins.weights[within]
+    )
+    rows = np.flatnonzero(target_rows >= 0)
+    before = points[rows].interpolate(source.vertices.points)
+    there = one.sample_of_vertex[nearest(before, from_end.surface.vertices)]
+    hunch = from_pairs(one.samples, other.samples, there, other.sample_of_vertex[target_rows[rows]])
+    matches = search(level_of(one, other, pins), part(progress, 0, 0.5), hunch).matches
+    found = carry_to_vertices(one, other, matches, pins, part(progress, 0.5, 1))
+    after = found[target_rows[rows]].interpolate(from_end.surface.vertices)
+    authority = to_end.authority[target_rows[rows], None]
+    near = (source_rows[source.mesh.triangles] >= 0).any(axis=1)
+    limb = Surface(source.vertices.points, source.mesh.triangles[near])
+    moved = authority[:, 0] > 0
+    placed = closest_points(limb, limb.vertices, (before + authority * (after - before))[moved])
+    corners, shares = points.corners.copy(), points.shares.copy()
+    corners[rows[moved]], shares[rows[moved]] = placed.corners, placed.shares
+    return SurfacePoints(corners, shares)
+
+
+def _rows_in(end: End, shape: Shape) -> Ints:
+    """(V,) the vertex of `end` that each vertex of the mesh is, or -1."""
+    rows = np.full(len(shape.body), -1)
+    rows[end.vertices] = np.arange(len(end.vertices))
+    return rows[shape.body_of_vertex]
 
 
 def _outward(shape: Shape, sample: int) -> Floats:

@@ -81,6 +81,18 @@ class Warp:
     def __getitem__(self, rows: Ints) -> Warp:
         return Warp(self.turns[rows], self.offsets[rows])
 
+    def beyond(self, before: Warp | None, share: float) -> Warp:
+        """Further on, by `share` of the step from `before`.
+
+        Nearest points let a surface slide or twist only a little at a time, so overshooting pays.
+        """
+        if before is None:
+            return self
+        return Warp(
+            self.turns + share * (self.turns - before.turns),
+            self.offsets + share * (self.offsets - before.offsets),
+        )
+
     def __call__(self, cloud: Cloud) -> Cloud:
         points = transformed(self.turns, cloud.points) + self.offsets
         return Cloud(points, unit(transformed(self.turns, cloud.normals)), cloud.areas)

@@ -13,11 +13,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...motion.arrays import Floats, length
-from .patches import Matches, Pairs, fit_warp, joint_features
+from .patches import Matches, Pairs, Warp, fit_warp, joint_features
 from .samples import Samples
 from .starts import nearest_both_ways
 
-NORMAL_REACH = 0.07
+_NORMAL_REACH = 0.07
+_OVERSHOOT = 0.9
 _JUDGING_RADII = (0.07, 0.12)
 
 
@@ -52,19 +53,28 @@ class Level:
         )
 
 
+def functional_map(level: Level, pairs: Pairs, k: int) -> Floats:
+    """The functional map (k, k) of weighted pairs of samples."""
+    one, other = level.source.functions[pairs.source, :k], level.target.functions[pairs.target, :k]
+    matrix: Floats = (other.T * pairs.weights) @ one / pairs.weights.sum()
+    return matrix
+
+
 def zoom_out(level: Level, matches: Matches, steps: Iterable[tuple[int, float]]) -> Matches:
     """Refine `matches` through `steps` of (eigenfunctions, patch radius)."""
     source, target = level.source, level.target
-    for wanted, radius in steps:
+    last: dict[float, tuple[Warp, Warp]] = {}
+    for k, radius in steps:
         pairs = matches.pairs(source, target) + level.landmarks
-        k = min(wanted, len(source.values), len(target.values))
-        one, other = source.functions[:, :k], target.functions[:, :k]
-        matrix = (other[pairs.target].T * pairs.weights) @ one[pairs.source] / pairs.weights.sum()
+        matrix = functional_map(level, pairs, k)
+        one, other = source.functions[:, : matrix.shape[1]], target.functions[:, : len(matrix)]
         # At this scale a step along the surface is about as long in the basis as in space.
         scale = 1 / np.sqrt(source.values[1:k].sum())
         to_source = fit_warp(target.patches(radius), source, target, pairs)
         to_target = fit_warp(source.patches(radius), target, source, pairs.swapped())
-        placed = joint_features(source, target, to_source, to_target, NORMAL_REACH)
+        before, last[radius] = last.get(radius, (None, None)), (to_source, to_target)
+        warps = to_source.beyond(before[0], _OVERSHOOT), to_target.beyond(before[1], _OVERSHOOT)
+        placed = joint_features(source, target, *warps, _NORMAL_REACH)
         matches = nearest_both_ways(
             np.hstack([placed[0], scale * one, scale * one @ matrix.T]),
             np.hstack([placed[1], scale * other @ matrix, scale * other]),
@@ -105,15 +115,3 @@ def misfit(level: Level, matches: Matches) -> float:
 def disagreement(level: Level, one: Matches, other: Matches) -> Floats:
     """(M2,) how far apart two maps put each target sample."""
     return level.source.distances[one.to_source, other.to_source]
-
-
-def distortion(level: Level, matches: Matches) -> float:
-    """The mean change in the distance between two points, as a share of the size."""
-    total = 0.0
-    for there, here, onto in (
-        (level.source, level.target, matches.to_source),
-        (level.target, level.source, matches.to_target),
-    ):
-        change = np.abs(here.distances - there.distances[np.ix_(onto, onto)])
-        total += float(here.areas @ change @ here.areas) / 2
-    return total

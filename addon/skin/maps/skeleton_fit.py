@@ -86,7 +86,10 @@ def _turn(skin: Skin, bone: int, inherited: Floats) -> Floats:
     # Too few vertices leave the turn open, and the parent's then decides.
     prior = (0.002 * np.linalg.norm(covariance) + 1e-30) * inherited
     own = Rotation.from_matrix(nearest_rotations((covariance + prior)[None])[0] @ inherited.T)
-    kept = np.clip(np.degrees(own.magnitude()) / NOISE_DEG - 1, 0, 1)
+    # A long, thin limb shows its direction more surely than a stretch of torso does.
+    along, across, _ = np.linalg.svd(covariance, compute_uv=False) + 1e-30
+    noise_deg = NOISE_DEG * np.clip(np.sqrt(across / along), 0.35, 1)
+    kept = np.clip(np.degrees(own.magnitude()) / noise_deg - 1, 0, 1)
     result: Floats = Rotation.from_rotvec(kept * own.as_rotvec()).as_matrix() @ inherited
     return result
 

@@ -15,6 +15,7 @@ ANCHORS = 6
 MAX_ANCHORS = 10
 LANDMARKS_PER_FUNCTION = 3
 _TARGET_TIPS = 40
+_MAX_KNOWN = 200
 _BEAM = 3000
 _DISTINCT_ANCHORS = 0.3
 _HEAT_TIMES = (0.01, 0.03, 0.1)
@@ -31,6 +32,15 @@ def from_anchors(source: Samples, target: Samples, to_source: Floats, to_target:
     """Match points by their distances (M, A) to a few anchors, and by which side they are on."""
     stretch = (source.areas @ to_source + 1e-9) / (target.areas @ to_target + 1e-9)
     return nearest_both_ways(_bearings(source, to_source), _bearings(target, to_target * stretch))
+
+
+def from_pairs(source: Samples, target: Samples, there: Ints, here: Ints) -> Matches:
+    """The whole map, from many target samples `here` (N,) that are known to go to `there`."""
+    # Coarse meshes leave samples out: those go by their distances to the known ones.
+    known = np.unique(here, return_index=True)[1][:_MAX_KNOWN]
+    matches = nearest_both_ways(source.distances[:, there[known]], target.distances[:, here[known]])
+    matches.to_source[here], matches.to_target[there] = there, here
+    return matches
 
 
 def from_least_squares(source: Samples, target: Samples, landmarks: Pairs) -> Matches:

@@ -1,0 +1,144 @@
+import numpy as np
+import pytest
+
+from support import SAMPLES
+
+
+def choose(bpy, source, target):
+    chosen = bpy.context.scene.motionwright_transfer
+    chosen.source, chosen.target = source, target
+    return chosen
+
+
+@pytest.fixture
+def walker(addon):
+    addon.context.scene.render.fps = 30
+    addon.ops.import_scene.gltf(filepath=str(SAMPLES / "walk.glb"))
+    return addon.data.objects["Body"]
+
+
+def bare_copy(bpy, obj):
+    """The same faces, which need no search to match."""
+    copy = bpy.data.objects.new("Copy", obj.data.copy())
+    bpy.context.scene.collection.objects.link(copy)
+    copy.vertex_groups.clear()
+    return copy
+
+
+def heads(rig):
+    return {bone.name: np.array(rig.matrix_world @ bone.head) for bone in rig.pose.bones}
+
+
+@pytest.mark.parametrize("rest_pose", ["target", "source"])
+def test_the_statue_walks_as_the_source_does(addon, walker, rest_pose):
+    from motionwright.blender import actions, meshes
+
+    addon.ops.import_scene.gltf(filepath=str(SAMPLES / "statue.glb"))
+    statue, rig = addon.data.objects["Statue"], walker.find_armature()
+    statue.location.x = 2
+    before = meshes.evaluated_positions(statue)
+    choose(addon, rig, statue).rest_pose = rest_pose
+    assert addon.ops.motionwright.transfer() == {"FINISHED"}
+
+    fitted = statue.find_armature()
+    assert fitted != rig
+    weights = meshes.read_weights(statue, statue.vertex_groups.keys())
+    assert weights.sum(axis=1) == pytest.approx(1, abs=1e-5)
+    assert (weights > 0).sum(axis=1).max() <= 4
+    assert statue.vertex_groups[int(weights[before[:, 2].argmax()].argmax())].name == "LeftHand"
+    after = meshes.evaluated_positions(statue)
+    if rest_pose == "target":
+        assert after == pytest.approx(before, abs=1e-4)
+    else:
+        assert np.ptp(after, axis=0)[[0, 2]] == pytest.approx([1.76, 1.77], abs=0.08)
+    actions.assign(fitted, addon.data.actions["Walk_Loop (Statue)"])
+    for frame in (0, 11, 22):
+        addon.context.scene.frame_set(frame)
+        ours, theirs = heads(fitted), heads(rig)
+        assert max(np.linalg.norm(ours[name] - (2, 0, 0) - theirs[name]) for name in ours) < 0.1
+        assert abs(meshes.evaluated_positions(statue)[:, 2].min()) < 0.05
+
+
+def test_shape_keys_and_attributes_follow_and_existing_ones_stay(addon, walker):
+    from mathutils import Matrix
+
+    from motionwright.blender import meshes
+
+    copy = bare_copy(addon, walker)
+    turn = Matrix.Rotation(1.0, 4, "X") @ Matrix.Scale(2, 4)
+    copy.data.transform(turn)
+    copy.rotation_euler.z = 0.7
+    points = meshes.positions(walker.data)
+    offsets = 0.01 * np.sin(9 * points)
+    meshes.write_shape_key(walker, "Breathe", offsets).slider_max = 2
+    meshes.write_shape_key(walker, "Own", offsets)
+    meshes.write_shape_key(copy, "Own", 0 * offsets)
+    colour = walker.data.color_attributes.new("Paint", "FLOAT_COLOR", "CORNER")
+    colour.data.foreach_set("color", [1, 0.5, 0, 1] * len(colour.data))
+    walker.data.attributes.new("Part", "INT", "POINT").data.foreach_set("value", range(len(points)))
+    chosen = choose(addon, walker, copy)
+    chosen.weights = False
+
+    addon.ops.motionwright.transfer()
+    keys = meshes.read_shape_keys(copy)
+    assert keys["Breathe"] == pytest.approx(meshes.transformed(offsets, turn), abs=1e-4)
+    assert copy.data.shape_keys.key_blocks["Breathe"].slider_max == 2
+    assert not keys["Own"].any()
+    assert copy.data.attributes["Paint"].data[5].color[:] == (1, 0.5, 0, 1)
+    assert copy.data.attributes["Part"].data[77].value == 77
+    assert not copy.vertex_groups
+
+    chosen.replace = True
+    addon.ops.motionwright.transfer()
+    assert meshes.read_shape_keys(copy)["Own"] == pytest.approx(keys["Breathe"], abs=1e-6)
+
+
+def test_a_target_in_the_same_place_is_bound_to_the_same_armature(addon, walker):
+    from motionwright.blender import meshes
+
+    mask = walker.vertex_groups.new(name="Mask")
+    mask.add([0], 0.25, "REPLACE")
+    copy = bare_copy(addon, walker)
+    choose(addon, walker, copy)
+    addon.ops.motionwright.transfer()
+    assert copy.find_armature() == walker.find_armature()
+    assert copy.vertex_groups["Mask"].weight(0) == 0.25
+    addon.context.scene.frame_set(9)
+    posed = meshes.evaluated_positions(walker)
+    assert meshes.evaluated_positions(copy) == pytest.approx(posed, abs=1e-4)
+    with pytest.raises(RuntimeError, match="keeps its own skin weights"):
+        addon.ops.motionwright.transfer()
+
+
+def test_matching_paints_both_meshes_and_leaves_nothing_behind(addon, walker):
+    from motionwright.ui.transfer import state
+
+    copy = bare_copy(addon, walker)
+    chosen = choose(addon, walker, None)
+    assert not addon.ops.motionwright.match_meshes.poll()
+    chosen.target = copy
+    addon.ops.motionwright.match_meshes()
+    assert len(state.VIEW.now(addon.context).painted) == 2
+    chosen.overlay = "doubt"
+    copy.name = "Renamed"
+    assert len(state.VIEW.now(addon.context).painted) == 1
+    assert not copy.vertex_groups
+
+    addon.context.scene.collection.objects.unlink(copy)
+    addon.context.view_layer.update()
+    assert chosen.target is None
+    assert state.matched(addon.context) is None
+    addon.ops.wm.read_homefile(use_empty=True)
+    assert state.STATE.matched is None
+
+
+def test_a_click_finds_the_vertex_of_the_mesh_as_it_is_posed(addon, walker):
+    from motionwright.blender import meshes
+    from motionwright.ui.transfer.landmarks import vertex_under
+
+    addon.context.scene.frame_set(4)
+    posed = meshes.evaluated_positions(walker)
+    toe = posed[posed[:, 1].argmin()]
+    found = vertex_under(walker, tuple(toe - (0, 3, 0.001)), (0, 1, 0))
+    assert np.linalg.norm(posed[found] - toe) < 0.02
+    assert vertex_under(walker, (9, -3, 0), (0, 1, 0)) is None
