@@ -24,7 +24,7 @@ from motionwright.edit.cycles import find_cycles
 from motionwright.edit.loop import fix_loop
 from motionwright.edit.loop_options import LoopFixOptions
 from motionwright.jobs.load import load
-from motionwright.motion import feet, quat
+from motionwright.motion import feet, quat, series
 from motionwright.motion.arrays import Bools, Floats, length, runs
 from motionwright.motion.clip import Clip
 from motionwright.motion.roles import Roles, find_roles
@@ -142,11 +142,10 @@ def against_linear(walks: list[Clip]) -> None:
                 passed += fix.passes
         table = np.array(rows)
         print(f"  {label:<26}" + "".join(f"{value:9.1f}" for value in table.mean(axis=0)))
-        print(
-            f"    {passed} of {len(table)} pass; less skate than linear in"
-            f" {(table[:, 2] < table[:, 1]).sum()}; at worst {(table[:, 2] / table[:, 0]).max():.2f}"
-            f" times the source's (linear: {(table[:, 1] / table[:, 0]).max():.2f})"
-        )
+        linear, ours = (table[:, 1:3] / table[:, :1]).max(axis=0)
+        wins = (table[:, 2] < table[:, 1]).sum()
+        print(f"    {passed} of {len(table)} pass, and {wins} skate less than linear")
+        print(f"    worst skate over the source's: linear {linear:.2f}, ours {ours:.2f}")
 
 
 def seeded_slides(walks: list[Clip]) -> None:
@@ -159,7 +158,7 @@ def seeded_slides(walks: list[Clip]) -> None:
             for name, source in (("loop-fix", cycle), ("fix", walk)):
                 down = planted(source, roles)
                 for leg, way in ((0, 1), (0, 1j), (1, -1), (1, -1j)):
-                    start, stop = max(runs(down[:, leg]), key=lambda run: run[1] - run[0])
+                    start, stop = max(runs(series.bridged(down[:, leg], 12)), key=np.ptp)
                     ramp = np.clip((np.arange(len(source)) - start - 2) / (stop - start), 0, 1)
                     path = replace(paths.Path.fixed(len(source)), shifts=ramp * slide_m * way)
                     slid = paths.move(source, {roles.pelvis: path})

@@ -7,8 +7,10 @@ import numpy as np
 
 from ..checks.findings import Finding
 from ..checks.loop import check_loop
-from ..checks.seam_velocity import NOTICEABLE_DEG
+from ..checks.seam_velocity import NOTICEABLE_DEG, velocity_gaps
+from ..motion import feet
 from ..motion.clip import Clip
+from ..motion.roles import Roles
 from ..progress import Progress
 from . import plant, seam
 from .body import largest_change
@@ -18,6 +20,8 @@ from .loop_options import LoopFixOptions
 from .offsets import Fade
 
 _MORE_SKATE = 1.03
+_LOOSER_SKATE = 0.95
+_SINK_M = 0.005
 _NO_SKATE_M = 2e-4
 _UNDER_LIMIT = 0.8
 # IK may turn a joint this many times as far as the offsets do, and so many degrees more.
@@ -34,6 +38,8 @@ class Attempt:
     """None if the seam needed nothing."""
     findings: tuple[Finding, ...]
     slid_m: float
+    is_strained: bool = False
+    """Holding the feet bent a leg much further than closing the seam did."""
 
 
 def failures(findings: Sequence[Finding]) -> list[str]:
@@ -41,24 +47,34 @@ def failures(findings: Sequence[Finding]) -> list[str]:
 
 
 def best(draft: Draft, options: LoopFixOptions, progress: Progress, *, is_cut: bool) -> Attempt:
-    """The first attempt that passes with no more skate, or else the nearest to that."""
-    tried = []
-    for attempt in _attempts(draft, options, is_cut):
-        if not failures(attempt.findings) and attempt.slid_m <= _enough_m(draft):
-            return attempt
-        tried.append(attempt)
-        progress(len(tried) / (len(tried) + 2), "Closing the seam")
-    return min(tried, key=lambda attempt: (len(failures(attempt.findings)), attempt.slid_m))
-
-
-def _attempts(draft: Draft, options: LoopFixOptions, is_cut: bool) -> Iterator[Attempt]:
+    """The first attempt that passes with no more skate and no strain, or the nearest to that."""
     failed = failures(check_loop(draft.finish(draft.clip), draft.settings, draft.roles))
     if not failed and not is_cut and not options.lock_feet and seam.is_exact(draft.clip):
-        yield _judged(draft, draft.clip, None)
-    jerks = is_cut or "velocity_gap" in failed
-    fades = _fades(draft, options)
-    for fade in fades:
-        yield _attempt(draft, options, fade, jerks, grip=0.0)
+        return _judged(draft, draft.clip, None)
+    jerks, fades = is_cut or "velocity_gap" in failed, _fades(draft, options)
+    enough_m = _MORE_SKATE * draft.source_slid_m + _NO_SKATE_M * draft.contacts.scale
+
+    def faults(attempt: Attempt) -> tuple[int, float]:
+        return len(failures(attempt.findings)), max(attempt.slid_m - enough_m, 0.0)
+
+    tried: list[Attempt] = []
+    longer = (_attempt(draft, options, fade, jerks, grip=0.0) for fade in fades)
+    for attempts in (longer, _remedies(draft, options, fades, jerks)):
+        for attempt in attempts:
+            if not any(faults(attempt)) and not attempt.is_strained:
+                return attempt
+            tried.append(attempt)
+            progress(len(tried) / (len(tried) + 2), "Closing the seam")
+        if not all(any(faults(attempt)) for attempt in tried):
+            break
+    unfixed = draft.finish(draft.clip)
+    return min(tried, key=lambda a: (*faults(a), largest_change(unfixed, a.clip).rotation_deg))
+
+
+def _remedies(
+    draft: Draft, options: LoopFixOptions, fades: list[Fade], jerks: bool
+) -> Iterator[Attempt]:
+    """For feet that slide more whatever the fade: take out some of the source's own slide."""
     if not options.blend_s and (steady := without_drift(draft)):
         yield _attempt(steady, options, fades[0], jerks, grip=0.0)
     for grip in (0.5, 1.0) if draft.roles.legs else ():
@@ -86,16 +102,19 @@ def _attempt(
     clip = seam.close(source, fade, every_velocity=jerks, limit_deg=limit)
 
     turns = draft.trip.path.turns if draft.trip else np.zeros(len(times))
-    free = fade.keys(times)
+    free = fade.keys(times) | (fade.head_s + fade.tail_s > 0.999 * draft.clip.duration)
     free[[0, -1]] = not options.keep_first
     domain = Domain(times, free, cyclic=True, turn=float(turns[-1]))
     footing = plant.Footing(source, draft.contacts, draft.roles.pelvis, domain, fade, turns)
+    strained = False
     if grip:
         clip = plant.plant(
             clip, footing, grip * plant.slides(draft.over_ground(source), draft.contacts)
         )
-    elif largest_change(source, clip).position_cm > 0.01 * draft.contacts.scale:
-        clip = _held(draft, clip, footing)
+    elif (
+        draft.roles.legs and largest_change(source, clip).position_cm > 0.01 * draft.contacts.scale
+    ):
+        clip, strained = _held(draft, clip, footing, fade)
     used = None if seam.is_same(draft.clip, clip) else fade
     if options.lock_feet:
         everywhere = np.concatenate([free[:1], np.ones(len(times) - 2, dtype=bool), free[:1]])
@@ -109,7 +128,7 @@ def _attempt(
             break
         clip = seam.close(clip, fade, limit_deg=bound)
         attempt = _judged(draft, clip, fade)
-    return attempt
+    return replace(attempt, is_strained=strained and not options.lock_feet)
 
 
 def _judged(draft: Draft, clip: Clip, fade: Fade | None) -> Attempt:
@@ -118,19 +137,27 @@ def _judged(draft: Draft, clip: Clip, fade: Fade | None) -> Attempt:
     return Attempt(draft, result, fade, findings, draft.slid_m(clip))
 
 
-def _held(draft: Draft, closed: Clip, footing: plant.Footing) -> Clip:
-    """With the feet held, unless that bends a leg far and a looser hold adds no skate either."""
-    held = plant.plant(closed, footing)
+def _held(draft: Draft, closed: Clip, footing: plant.Footing, fade: Fade) -> tuple[Clip, bool]:
+    """With the feet held, and whether that strains a leg. A looser hold is tried if it does."""
     bound_deg = _IK_TIMES * largest_change(footing.source, closed).rotation_deg + _IK_FREE_DEG
-    for hold in (0.5, 0.0):
-        if largest_change(footing.source, held).rotation_deg <= bound_deg:
-            break
-        looser = plant.plant(closed, footing, hold=hold) if hold else closed
-        if draft.slid_m(looser) <= _enough_m(draft):
-            held = looser
-    return held
+    kink_deg = max(NOTICEABLE_DEG, float(velocity_gaps(closed, draft.roles).gap_deg.max()))
+
+    def holding(hold: float) -> Clip:
+        clip = plant.plant(closed, footing, hold=hold)
+        return seam.close(clip, fade, every_velocity=False, limit_deg=kink_deg)
+
+    def is_strained(clip: Clip) -> bool:
+        return largest_change(footing.source, clip).rotation_deg > bound_deg
+
+    held = holding(1.0)
+    if is_strained(held):
+        floor_m = _lowest_m(footing.source, draft.roles) - _SINK_M * draft.contacts.scale
+        for looser in (holding(0.5), closed):
+            is_fit = not is_strained(looser) and _lowest_m(looser, draft.roles) > floor_m
+            if is_fit and draft.slid_m(looser) <= _LOOSER_SKATE * draft.source_slid_m:
+                return looser, False
+    return held, is_strained(held)
 
 
-def _enough_m(draft: Draft) -> float:
-    """The most that feet may slide after a fix."""
-    return _MORE_SKATE * draft.source_slid_m + _NO_SKATE_M * draft.contacts.scale
+def _lowest_m(clip: Clip, roles: Roles) -> float:
+    return min(float(feet.foot_points(clip, leg)[..., 2].min()) for leg in roles.legs)

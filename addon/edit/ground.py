@@ -55,7 +55,7 @@ def unsink(
         if plant.can_bend(leg) and (sunk[:, index] > body).any():
             lift = curves.cover(domain, sunk[:, index] - body, ease_s=0.03)
             goals[leg] = (ankles[:, leg.end] + lift[:, None] * (0, 0, 1), quat.identity(len(clip)))
-    return plant.reach(clip, goals, domain)
+    return plant.reach(clip, goals, domain, clip)
 
 
 def _dips(clip: Clip, roles: Roles, lift: Floats) -> Floats:

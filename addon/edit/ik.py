@@ -10,8 +10,8 @@ from ..motion.roles import Limb
 from . import curves
 from .curves import Domain, Wish
 
-_STRAIGHTEST = np.radians(6)
-_KNEE_EASE_S = 0.012
+_EASY_BEND = 0.7  # the part of its bend that a knee keeps when it stretches with ease
+_KNEE_EASE_S = 0.024
 _KNEE_DAMPING = 0.02
 
 
@@ -60,15 +60,17 @@ class Leg:
     @property
     def reach(self) -> Floats:
         """(F,) the farthest that the ankle can go from the hip with no risk of a snap."""
-        farthest: Floats = np.maximum(0.995 * self.full_length, length(self.ankle - self.hip))
-        return farthest
+        thigh, shin = self.knee - self.hip, self.ankle - self.knee
+        stretched = quat.rotate(quat.about(self.hinge, (_EASY_BEND - 1) * self.bend), shin)
+        return length(thigh + stretched)
 
 
-def solve(leg: Leg, targets: Floats, domain: Domain) -> tuple[Floats, Floats]:
+def solve(leg: Leg, targets: Floats, domain: Domain, least_bend: float) -> tuple[Floats, Floats]:
     """World rotations (F, 4) of the knee, and then of the hip, that take the ankle to `targets`.
 
     Near a straight leg the knee's angle changes without bound for a small change of reach. There
-    it is smoothed over time, and the foot gives way in height, where it shows least.
+    it is smoothed over time, and the foot gives way in height, where it shows least. The knee
+    straightens no further than `least_bend`, in radians.
     """
     thigh, shin = leg.knee - leg.hip, leg.ankle - leg.knee
     a, b, bend = length(thigh), length(shin), leg.bend
@@ -76,11 +78,14 @@ def solve(leg: Leg, targets: Floats, domain: Domain) -> tuple[Floats, Floats]:
 
     now = length(thigh + shin)
     cosine = np.cos(bend) + (length(wanted) ** 2 - now**2) / np.maximum(2 * a * b, 1e-18)
-    straightest = np.minimum(np.abs(bend), _STRAIGHTEST)
-    exact = np.arccos(np.clip(cosine, -0.99, np.maximum(np.cos(straightest), -0.99)))
-    change = np.where(bend < 0, np.minimum(-exact - bend, -bend), exact - bend)
+    exact = np.arccos(np.clip(cosine, -0.99, 1.0))
+    # Straightening eases off, and leaves a knee at least a third of its bend.
+    exact = np.where(
+        exact < bend, bend * np.exp(np.minimum(exact / np.maximum(bend, 1e-9), 1) - 1), exact
+    )
     leverage = np.sin((exact + np.abs(bend)) / 2) ** 4 / _KNEE_DAMPING + 1e-4
-    change = curves.fit(domain, Wish(change * (bend >= 0), leverage), ease_s=2 * _KNEE_EASE_S)
+    change = curves.fit(domain, Wish((exact - bend) * (bend >= 0), leverage), ease_s=_KNEE_EASE_S)
+    change += curves.cover(domain, least_bend - bend - change, _KNEE_EASE_S)
 
     knee = quat.about(leg.hinge, change)
     span = thigh + quat.rotate(knee, shin)

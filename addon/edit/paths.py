@@ -54,10 +54,14 @@ def on_floor(points: Floats) -> Values:
 
 
 def world_rotation(clip: Clip, joint: int) -> Floats:
-    """(F, 4) of one joint."""
-    rotation = clip.rotations[:, joint]
-    for ancestor in clip.skeleton.ancestors(joint):
-        rotation = quat.mul(clip.rotations[:, ancestor], rotation)
+    """(F, 4) of one joint. A mirror counts as the half turn that does the same to an axis."""
+    rotation = quat.identity(len(clip))
+    for link in (joint, *clip.skeleton.ancestors(joint)):
+        if (flipped := clip.scales[:, link] < 0).any():
+            signs = np.where(flipped, -1.0, 1.0)
+            signs *= signs.prod(axis=1, keepdims=True)
+            rotation = quat.mul(quat.from_matrix(np.eye(3) * signs[:, None]), rotation)
+        rotation = quat.mul(clip.rotations[:, link], rotation)
     return rotation
 
 

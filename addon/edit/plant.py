@@ -5,12 +5,12 @@ relaxes while it swings. Two-bone IK then bends the leg to suit.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
 from ..motion import feet, kinematics, quat, series
-from ..motion.arrays import Floats, length
+from ..motion.arrays import Bools, Floats, length
 from ..motion.clip import Clip
 from ..motion.contacts import Contacts
 from ..motion.roles import Limb
@@ -21,15 +21,19 @@ from .offsets import Fade
 
 _LOCKING_PASSES = 3
 _GRIP_S2 = 400.0  # the weight of a planted foot's speed, beside 1 for its distance from the edit
+_TWIST_S2 = 0.5
 _SWING_S2 = 0.004
 _PRESS = 2000.0
+_SETTLE_S = 0.2
 _ROLL_S = 0.06
 # For an adult:
 _BEARS_M = 0.01  # a point that is this much higher than another, or
 _STILL_M_S = 0.03  # this much faster, bears about a third as much
+_HURRY_M_S2 = 10.0
+_LEVEL_M = 0.03
 _GIVE_M = 0.002
 _HEEL_LIFT_M = 0.006  # by which an outstretched foot may rise before the hips sink for it
-_SINK_M = 0.01
+_SINK_M = 0.015
 _SINK_TO_LOCK_M = 0.06
 
 
@@ -81,7 +85,7 @@ def plant(edited: Clip, footing: Footing, slide: Floats | None = None, hold: flo
     if crouch.any():
         lowered = replace(paths.Path.fixed(len(edited)), rises=-crouch)
         edited = paths.move(edited, {footing.pelvis: lowered})
-    return reach(edited, goals, footing.domain)
+    return reach(edited, goals, footing.domain, footing.source)
 
 
 def lock(footing: Footing, over_ground: Callable[[Clip], Clip] = lambda clip: clip) -> Clip:
@@ -115,11 +119,18 @@ def slides(clip: Clip, contacts: Contacts) -> Floats:
     return found
 
 
-def reach(clip: Clip, goals: Mapping[Limb, tuple[Floats, Floats]], domain: Domain) -> Clip:
-    """Bend legs so that each ankle is at its goal (F, 3), and its foot turns by (F, 4) only."""
+def reach(
+    clip: Clip, goals: Mapping[Limb, tuple[Floats, Floats]], domain: Domain, source: Clip
+) -> Clip:
+    """Bend legs so that each ankle is at its goal (F, 3), and its foot turns by (F, 4) only.
+
+    No knee bends backward further than it does somewhere in `source`.
+    """
     world, rotations = kinematics.world_matrices(clip), clip.rotations.copy()
+    was = world if source is clip else kinematics.world_matrices(source)
     for leg, (ankle, foot_turn) in goals.items():
-        knee, hip = ik.solve(ik.Leg.of(world, leg), ankle, domain)
+        least_bend = min(float(ik.Leg.of(was, leg).bend.min()), 0.0)
+        knee, hip = ik.solve(ik.Leg.of(world, leg), ankle, domain, least_bend)
         foot = quat.mul(quat.conj(quat.mul(hip, knee)), foot_turn)
         for joint, turn in ((leg.upper, hip), (leg.lower, knee), (leg.end, foot)):
             parent = int(clip.skeleton.parents[joint])
@@ -135,21 +146,22 @@ def _goal(
     """Where one ankle should be (F, 3), and the world rotation (F, 4) that its foot needs."""
     leg, domain = footing.contacts.legs[index], footing.domain
     planted = footing.contacts.planted[:, index]
-    grip = np.where(planted[1:] & planted[:-1], _GRIP_S2, _SWING_S2)
+    held = planted[1:] & planted[:-1]
     press = np.where(planted, _PRESS, 1.0)
     steps = np.diff(edited.times)
     level = replace(domain, turn=0.0)
 
+    sole_was = feet.foot_points(footing.source, leg)
+    heights = sole_was[..., 2].min(axis=1)
     now, was = (paths.world_rotation(clip, leg.end) for clip in (edited, footing.source))
-    closed = _closed(was[:, None], offsets.TURNS, footing, index)[:, 0]
+    closed = _closed(was[:, None], offsets.TURNS, footing, heights)[:, 0]
     tilt = paths.on_floor(offsets.TURNS.minus(closed, now))
     tilt = curves.fit(level, Wish(tilt * planted, press), ease_s=0.06)
     spin = np.diff(offsets.TURNS.minus(was, now)[:, 2]) / steps
-    yaw = curves.fit(level, Wish(), Wish(hold * spin * (grip > _SWING_S2), np.minimum(grip, 10.0)))
+    yaw = curves.fit(level, Wish(), Wish(hold * spin * held, np.where(held, _TWIST_S2, _SWING_S2)))
     turn = quat.from_rotvec(np.stack([tilt.real, tilt.imag, yaw], axis=1))
 
     ankle = world[:, leg.end, :3, 3]
-    sole_was = feet.foot_points(footing.source, leg)
     sole = feet.foot_points(edited, leg) - ankle[:, None]
     sole = quat.rotate(turn[:, None], sole) + ankle[:, None]
 
@@ -161,12 +173,12 @@ def _goal(
     limb = ik.Leg.of(world, leg)
     slack = 1 - length(limb.ankle - limb.hip) / np.maximum(limb.full_length, 1e-12)
     stiffness = 1 + 3 * planted * np.clip(1 - slack / 0.05, 0, 1)
-    shift = curves.fit(domain, Wish(0j, stiffness), Wish(drift * (grip > _SWING_S2), grip))
+    shift = _shift(domain, stiffness, drift, held, footing.contacts.scale)
     shift *= hold / facing
 
     lowest = sole[..., 2].min(axis=1)
-    height = _closed(sole_was[..., 2].min(axis=1)[:, None, None], offsets.VECTORS, footing, index)
-    wanted = height[:, 0, 0]
+    wanted = _closed(heights[:, None, None], offsets.VECTORS, footing, heights)[:, 0, 0]
+    wanted = np.maximum(wanted, heights.min())
     lift = curves.fit(level, Wish((wanted - lowest) * planted, press), ease_s=0.06)
     # A swinging foot may come no nearer to the floor than it did, once it is within a hand's width.
     lifted = np.maximum(footing.contacts.heights[:, index] - 0.02 * footing.contacts.scale, 0)
@@ -175,15 +187,37 @@ def _goal(
     return ankle + np.stack([shift.real, shift.imag, lift], axis=1), turn
 
 
-def _closed(values: Floats, space: offsets.Space, footing: Footing, index: int) -> Floats:
-    """A foot's channel with its ends joined. If only one end is planted, the other gives way."""
+def _shift(domain: Domain, stiffness: Floats, drift: Values, held: Bools, scale: float) -> Values:
+    """(F,) a foot's offset over the floor, which moves at `drift` (F - 1,) while it is `held`.
+
+    If the fade leaves too little of a swing to catch up in, the foot slips rather than jumps.
+    """
+    steps = np.diff(domain.times)
+    # Averaged over a frame at 30 fps, so that the bound means the same at every rate.
+    width = max(1, round(len(steps) / steps.sum() / 30))
+    for grip in _GRIP_S2 / 8.0 ** np.arange(6):
+        slope = Wish(drift * held, np.where(held, grip, _SWING_S2))
+        shift = curves.fit(domain, Wish(0j, stiffness), slope)
+        speeds = np.diff(shift) / steps
+        jerks = np.abs(series.box(np.diff(speeds) / steps[1:], width))[~held[1:] & ~held[:-1]]
+        edges = np.abs(speeds)[~held & (domain.free[1:] != domain.free[:-1])] * 30
+        if (
+            domain.free[1:-1].all()
+            or max(jerks.max(initial=0), edges.max(initial=0)) < _HURRY_M_S2 * scale
+        ):
+            break
+    return shift
+
+
+def _closed(values: Floats, space: offsets.Space, footing: Footing, heights: Floats) -> Floats:
+    """A foot's channel with its ends joined quickly. The end that is higher up gives way."""
     if footing.fade is None:
         return values
-    fade, times = footing.fade, footing.domain.times
-    first, last = footing.contacts.planted[[0, -1], index]
-    share = float(last) if first != last and fade.head_s and fade.tail_s else None
-    closed = offsets.close_pose(values, times, space, fade, share)
-    return offsets.close_velocity(closed, times, space, fade, tolerance=2.0)
+    fade = Fade(*(min(side_s, _SETTLE_S) for side_s in astuple(footing.fade)))
+    above = (heights[0] - heights[-1]) / (_LEVEL_M * footing.contacts.scale)
+    share = float(np.clip(0.5 + above, 0, 1)) if fade.head_s else 0.0
+    closed = offsets.close_pose(values, footing.domain.times, space, fade, share)
+    return offsets.close_velocity(closed, footing.domain.times, space, fade, tolerance=2.0)
 
 
 def _crouch(world: Floats, footing: Footing, ankles: dict[int, Floats], most_m: float) -> Floats:

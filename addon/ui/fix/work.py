@@ -9,17 +9,16 @@ from bpy.types import Action, Context, Object
 
 from ...blender import actions, write
 from ...blender.plain_copy import plain_copy
-from ...checks.config import Config
 from ...edit import clean, cycles, loop
 from ...edit.clean import Cleaned
 from ...edit.cycles import Search
 from ...edit.loop import LoopFix
 from ...errors import MotionwrightError
-from ...jobs.check import config_for
 from ...motion.clip import Clip
 from ...motion.roles import find_roles
 from ...progress import Progress
 from .. import active
+from ..check.judged import config_of
 from ..loop import settings as loop_panel
 from . import settings, state
 
@@ -46,8 +45,8 @@ def fix_loop(context: Context) -> Callable[[Progress], LoopFix]:
 
 def clean_up(context: Context) -> Callable[[Progress], Cleaned]:
     clip, options = active.CLIP.now(context), settings.clean_options(context)
-    config = config_for(bpy.data.filepath) if bpy.data.filepath else Config()
-    limits = config.settings_for(bpy.data.filepath or ".", clip.name)
+    file = bpy.data.filepath
+    limits = config_of(file).settings_for(file or "untitled.blend", clip.name)
     limits = limits.changed({"roles": loop_panel.role_overrides(context)})
     return lambda progress: clean.clean(clip, options, limits, progress)
 

@@ -1,0 +1,122 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import walks
+from walks import apart_deg, apart_m, ramp, shifted, turned, where
+
+from motionwright.checks.config import Settings
+from motionwright.edit import paths
+from motionwright.edit.clean import clean
+from motionwright.edit.clean_options import CleanOptions
+from motionwright.jobs.check import check_clip
+from motionwright.jobs.load import load
+from motionwright.motion import quat
+
+from support import shared
+
+KEYS = np.arange(241)
+
+
+@pytest.fixture
+def take():
+    return walks.sample("raw_take.glb")
+
+
+def mended(clip, check, options=CleanOptions()):
+    assert check_clip(clip)[check].status == "fail"
+    result = clean(clip, options).clip
+    assert check_clip(result).verdict == "pass"
+    return result
+
+
+def noisy(clip, degrees, keys=slice(None)):
+    noise = np.zeros((len(clip), len(clip.skeleton), 3))
+    noise[keys, 2:14] = np.random.default_rng(3).normal(
+        0, np.radians(degrees), noise[keys, 2:14].shape
+    )
+    return replace(clip, rotations=quat.mul(clip.rotations, quat.from_rotvec(noise)))
+
+
+def test_a_sound_clip_is_given_back(take):
+    assert clean(take).clip is take and not clean(take).steps
+
+
+@pytest.mark.parametrize("keys", [[100], [100, 101], range(60, 120)])
+@pytest.mark.parametrize("bone", ["Chest", "LeftUpLeg"])
+def test_a_pop_of_any_length_is_undone(take, bone, keys):
+    source = turned(take, bone, 40.0 * np.isin(KEYS, keys), (0, 1, 0))
+    result = clean(source, CleanOptions(strict=True)).clip
+    error = apart_deg(result, take)
+    assert error.max() < 2 and np.delete(error, keys, axis=0).max() < 1e-6
+
+
+def test_a_lasting_snap_is_blended(take):
+    result = mended(turned(take, "Head", 40.0 * (KEYS >= 100)), "spike")
+    change = apart_deg(result, take)[:, take.skeleton.index("Head")]
+    assert np.abs(np.diff(change)).max() < 5 and change[-1] == pytest.approx(40)
+
+
+def test_a_teleport_and_a_swerve_are_taken_out(take):
+    after = KEYS >= 100
+    assert apart_m(mended(shifted(take, np.outer(after, [1, 2, 0])), "spike"), take) < 0.005
+    here = complex(*where(take, "Hips")[100, :2])
+    swerve = paths.Path(1.0 * after, here * (1 - np.exp(1j * after)), 0.0 * after)
+    assert apart_m(mended(paths.move(take, {1: swerve}), "spike"), take) < 0.05
+
+
+def test_jitter_is_smoothed_without_lag_and_only_where_it_is(take):
+    source = noisy(take, 1.0, slice(60, 140))
+    result = mended(source, "jitter")
+    assert apart_deg(result, take).mean() < 0.65 * apart_deg(source, take).mean()
+    assert apart_deg(result, source)[170:].max() < 1e-6
+    hand, true = ((where(c, "LeftHand") - where(c, "Hips"))[:, 1] for c in (result, take))
+    errors = [np.abs(np.roll(hand, lag) - true)[65:135].mean() for lag in (-1, 0, 1)]
+    assert errors[1] < 0.6 * min(errors[0], errors[2])
+
+
+def test_a_closed_loop_stays_closed():
+    source = walks.keys(noisy(walks.sample(), 1.5), np.arange(31) % 30)
+    result = mended(source, "jitter", CleanOptions(smooth_hz=8, lock_feet=True))
+    assert apart_m(result.take(slice(1)), result.take(slice(-1, None))) < 1e-6
+
+
+def test_a_rest_frame_is_dropped_and_the_clip_starts_when_it_did():
+    source = load(shared("data/cmu/12_03.bvh"))
+    result = mended(source, "rest_frame")
+    assert result.times[0] == 0 and np.array_equal(result.rotations, source.rotations[1:])
+
+
+@pytest.mark.parametrize(("check", "metres"), [("floating", 0.2), ("penetration", -0.1)])
+def test_a_body_off_the_floor_is_put_on_it(take, check, metres):
+    assert apart_m(mended(shifted(take, [0, 0, metres]), check), take) < 0.01
+
+
+def test_a_dip_of_the_body_is_lifted_by_the_body(take):
+    dip = np.outer(np.exp(-(((KEYS - 100) / 5) ** 2)), [0, 0, -0.12])
+    result = mended(shifted(take, dip), "penetration")
+    assert apart_m(result, take) < 0.035 and apart_deg(result, take).max() < 10
+
+
+def test_a_foot_that_digs_in_is_lifted_by_its_leg(take):
+    middle = 90 + int(np.argmin(walks.knee_deg(take)[90:120]))
+    dig = 60 * np.exp(-(((KEYS - middle) / 5) ** 2))
+    result = mended(
+        turned(take, "LeftFoot", dig), "penetration", CleanOptions(repairs=["penetration"])
+    )
+    assert where(result, "LeftToeBase")[:, 2].min() > -0.005
+
+
+@pytest.mark.parametrize("metres", [1.5, 3.0])
+def test_a_glide_is_locked(take, metres):
+    source = shifted(take, np.outer(ramp(take), [metres, 0, 0]))
+    result = clean(source, CleanOptions(lock_feet=True))
+    steps = walks.stance(take)
+    assert walks.slid_m(result.clip, steps) < 0.2 * walks.slid_m(source, steps)
+    assert result.change.rotation_deg < 40
+
+
+def test_what_is_turned_off_is_left(take):
+    source = turned(shifted(take, [0, 0, 0.2]), "Chest", 40.0 * (KEYS == 100))
+    assert clean(source, settings=Settings(severities={"spike": "off"}, floor_cm=20)).clip is source
+    assert len(clean(source, CleanOptions(repairs=["spike"])).steps) == 1
