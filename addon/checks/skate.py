@@ -116,7 +116,7 @@ def _glides(slides: _Slides) -> Iterator[Case]:
         # A blow shifts the whole body for a moment, and nobody sees ice in that.
         lasting = stop - start >= GLIDE_S * subject.clip.fps or metres > 2 * slides.limit_m
         if metres > slides.limit_m and ((carried and lasting) or walks):
-            leg = int(length(moves[span]).sum(axis=0).argmax())
+            leg = int((length(moves[span]).sum(axis=0) * held[start]).argmax())
             said = (
                 ", and the character glides as if on ice. Match the root's travel to the steps,"
                 " or run loop-fix --lock-feet"

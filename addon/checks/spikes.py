@@ -24,7 +24,7 @@ LIMIT_DEG = 8.0
 LIMIT_CM = 4.0
 LIMIT_PCT = 10.0
 POP_CONTRAST = 2.2
-JUMP_CONTRAST = 4.0
+JUMP_CONTRASTS: dict[Kind, float] = {"rotation": 4.0, "translation": 3.2, "scale": 4.0}
 SURE_CONTRAST = 10.0
 IMPOSSIBLE_DEG_S = 3000.0
 CUT_BONES = 6
@@ -197,13 +197,15 @@ def _jumps(
     unrest = np.where(np.arange(6) == returning[:, None], 0.0, apart).max(axis=1)
     shared = np.minimum(_shared(sizes, rows, columns, beside), size)
     contrast = size / (unrest + shared / 8 + limit / 8)
-    sudden = contrast > JUMP_CONTRAST
+    sudden = contrast > JUMP_CONTRASTS[channel.kind]
     for column in np.unique(columns[sudden]):
         joint = int(channel.joints[column])
         own = np.flatnonzero(sudden & (columns == column)).tolist()
-        if _is_stepped(steps[:, column], len(own), limit):
+        # Stop motion and blocking go from hold to hold on purpose.
+        stride = _stepped_stride(steps[:, column], limit)
+        if stride and channel.kind == "rotation":
             continue
-        own = [n for n in own if (joint, rows[n] + 1) not in taken]
+        own = [n for n in own if (joint, rows[n] + 1) not in taken and size[n] > 5 * stride]
         while own:
             n = own.pop(0)
             key, amount = int(rows[n]) + 1, float(size[n])
@@ -214,7 +216,9 @@ def _jumps(
                 yield Spike(joint, key, key, channel.kind, amount, "jump", float(contrast[n]))
 
 
-def _is_stepped(steps: Floats, jumps: int, limit: float) -> bool:
-    """Whether a joint moves from hold to hold, as blocking and stop-motion styles do on purpose."""
-    moving = length(steps) > 1e-3 * limit
-    return bool(jumps and moving.sum() >= 3 and not (moving[1:] & moving[:-1]).any())
+def _stepped_stride(steps: Floats, limit: float) -> float:
+    """The usual step of a joint that moves from hold to hold; zero for any other."""
+    sizes = length(steps)
+    moving = sizes > 1e-3 * limit
+    is_stepped = moving.sum() >= 3 and not (moving[1:] & moving[:-1]).any()
+    return float(np.median(sizes[moving])) if is_stepped else 0.0

@@ -5,16 +5,22 @@ swinging foot passes a centimetre above the floor. So a low foot is planted if i
 that bears the body, if it moves along with that one, or if it never lifts while it moves.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import series
 from .arrays import Bools, Floats, frozen, length, runs
 from .clip import Clip
 
+Level = NDArray[np.complexfloating[Any, Any]]
+"""Vectors along the floor, as x + iy."""
+
 # For an adult; `Contacts.scale` fits them to the character.
 LOW_M = 0.05
+TOUCHING_M = 0.03
 STILL_M_S = 0.3
 RISING_M_S = 0.45
 DRAGGED_M = 0.008
@@ -34,46 +40,60 @@ NO_BELT = frozen(np.zeros(3))
 class Steps:
     """The feet from each frame to the next: N is F - 1, and P counts a foot's points."""
 
-    velocities: list[Floats]
-    """For each leg (N, P, 3)."""
+    velocities: list[Level]
+    """For each leg (P, N)."""
     touching: list[Bools]
-    """For each leg (N, P): the points that are about as low as its lowest."""
+    """For each leg (P, N): the points that are about as low as its lowest."""
     heights: Floats
     """(N, L), the higher of the two frames."""
     low: Bools
     """(N, L): near the ground, and neither landing nor taking off."""
     scale: float
+    _over: dict[complex, Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, clip: Clip, soles: list[Floats], lifts: list[Floats], scale: float) -> "Steps":
-        seconds = np.diff(clip.times)[:, None, None]
-        width = int(SMOOTHING_S * clip.fps) | 1
-        velocities = [series.box(np.diff(sole, axis=0) / seconds, width) for sole in soles]
-        raised = [np.maximum(lift[1:], lift[:-1]) for lift in lifts]
-        heights = np.stack([lift.min(axis=1) for lift in raised], axis=1)
-        touching = [lift < lift.min(axis=1, keepdims=True) + 0.03 * scale for lift in raised]
-        rising = [
-            np.where(near, np.abs(velocity[..., 2]), np.inf).min(axis=1)
-            for velocity, near in zip(velocities, touching, strict=True)
-        ]
-        low = (heights < LOW_M * scale) & (np.stack(rising, axis=1) < RISING_M_S * scale)
-        return cls(velocities, touching, heights, low, scale)
+        seconds, width = np.diff(clip.times), int(SMOOTHING_S * clip.fps) | 1
+        velocities, touching, heights, rising = [], [], [], []
+        for sole, lift in zip(soles, lifts, strict=True):
+            x, y, z = series.box(np.diff(sole, axis=0) / seconds[:, None, None], width).T
+            raised = np.ascontiguousarray(np.maximum(lift[1:], lift[:-1]).T)
+            velocities.append(np.ascontiguousarray(x + 1j * y))
+            heights.append(raised.min(axis=0))
+            touching.append(raised < heights[-1] + TOUCHING_M * scale)
+            rising.append(np.where(touching[-1], np.abs(z), np.inf).min(axis=0))
+        low = (np.array(heights) < LOW_M * scale) & (np.array(rising) < RISING_M_S * scale)
+        return cls(velocities, touching, np.array(heights).T, low.T, scale)
 
     def over(self, ground: Floats) -> Floats:
         """(N, L, 3) level velocity of each foot's stillest part, over a ground that moves."""
-        pairs = zip(self.velocities, self.touching, strict=True)
-        return np.stack([_stillest((v - ground) * (1, 1, 0), near) for v, near in pairs], axis=1)
+        moving = complex(ground[0], ground[1])
+        if moving not in self._over:
+            pairs = zip(self.velocities, self.touching, strict=True)
+            level = np.array([_stillest(own - moving, near) for own, near in pairs])
+            self._over[moving] = np.stack([level.real, level.imag, np.zeros(level.shape)]).T
+        return self._over[moving]
 
 
-def _stillest(velocities: Floats, touching: Bools) -> Floats:
-    """(N, 3) the least velocity between a foot's slowest point and any other that touches."""
-    rows = np.arange(len(velocities))
-    slowest = velocities[rows, np.where(touching, length(velocities), np.inf).argmin(axis=1)]
-    spans = np.where(touching[..., None], velocities - slowest[:, None], 0.0)
-    along = -np.einsum("npi,ni->np", spans, slowest) / np.maximum(length(spans) ** 2, 1e-18)
-    options = slowest[:, None] + np.clip(along, 0, 1)[..., None] * spans
-    best: Floats = options[rows, length(options).argmin(axis=1)]
-    return best
+def _stillest(velocities: Level, touching: Bools) -> Level:
+    """(N,) the least velocity between a foot's slowest point and any other that touches.
+
+    Both arguments are (P, N). Along a rigid foot, velocity changes in a straight line.
+    """
+    slowest = _least(velocities, touching)
+    spans = velocities - slowest
+    along = -(spans * slowest.conj()).real / np.maximum(_squared(spans), 1e-18)
+    return _least(slowest + np.clip(along, 0, 1) * spans, touching)
+
+
+def _least(velocities: Level, among: Bools) -> Level:
+    sizes = np.where(among, _squared(velocities), np.inf)
+    least: Level = velocities[sizes.argmin(axis=0), np.arange(sizes.shape[1])]
+    return least
+
+
+def _squared(velocities: Level) -> Floats:
+    return velocities.real**2 + velocities.imag**2
 
 
 def drift_of(steps: Steps) -> Floats:
@@ -81,7 +101,7 @@ def drift_of(steps: Steps) -> Floats:
     bearing = steps.low & (steps.heights < steps.heights.min(axis=1)[:, None] + 0.004 * steps.scale)
     if not bearing.any():
         return NO_BELT
-    drift: Floats = np.median(steps.over(np.zeros(3))[bearing], axis=0)
+    drift: Floats = np.median(steps.over(NO_BELT)[bearing], axis=0)
     # The part of a rolling foot that is stillest on a belt is not the one stillest in the world.
     return drift + np.median(steps.over(drift)[bearing], axis=0)
 

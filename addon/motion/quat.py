@@ -154,10 +154,16 @@ def from_euler(radians: Floats, order: str) -> Floats:
 
     Blender names the same rotation the other way round, "YXZ", and lists its angles as x, y, z.
     """
-    result: Floats | None = None
+    # A turn about one axis has two zeros, so this is half of `mul`'s work on every key of a file.
+    parts: list[Floats | float] = [1.0, 0.0, 0.0, 0.0]
     for column, axis in enumerate(order):
         half = radians[..., column] / 2
-        turn = np.zeros((*half.shape, 4))
-        turn[..., 0], turn[..., 1 + "XYZ".index(axis)] = np.cos(half), np.sin(half)
-        result = turn if result is None else mul(result, turn)
-    return identity(*radians.shape[:-1]) if result is None else result
+        cosine, sine = np.cos(half), np.sin(half)
+        a, b, c = (1 + ("XYZ".index(axis) + shift) % 3 for shift in range(3))
+        parts[0], parts[a], parts[b], parts[c] = (
+            parts[0] * cosine - parts[a] * sine,
+            parts[a] * cosine + parts[0] * sine,
+            parts[b] * cosine + parts[c] * sine,
+            parts[c] * cosine - parts[b] * sine,
+        )
+    return np.stack(parts, axis=-1) if order else identity(*radians.shape[:-1])

@@ -1,3 +1,4 @@
+import inspect
 import os
 from dataclasses import replace
 
@@ -7,10 +8,11 @@ from faults import drifted, moved, resized, sample, standing, take, turned
 from motionwright.checks.config import Settings
 from motionwright.checks.config_file import parse_config
 from motionwright.checks.judge import is_loop
+from motionwright.checks.table import CHECKS
 from motionwright.errors import MotionwrightError
 from motionwright.jobs.check import check_clip, config_for
 
-from support import SAMPLES, shared
+from support import ROOT, SAMPLES, shared
 
 
 def judged(clip, text, file="hero.glb"):
@@ -133,3 +135,13 @@ def test_a_reference_skeleton():
 def test_a_model_without_clips_serves_as_the_reference():
     text = f"checks.rig.reference = '{shared('data/mesh2motion/human-male.glb')}'"
     assert "pelvis" in {place.bone for place in judged(take(), text)["rig"].places}
+
+
+def test_the_manuals_example_is_valid_and_its_table_has_every_key_and_default():
+    page = (ROOT / "docs/config.md").read_text(encoding="utf-8")
+    config = parse_config(page.split("```toml")[1].split("```")[0])
+    assert config.settings_for("dragon/red.glb", "Soaring").airborne
+    for name, check in CHECKS.items():
+        [row] = [line for line in page.splitlines() if f"`{name}`" in line.partition(" | ")[0]][-1:]
+        for key in list(inspect.signature(check.run).parameters.values())[1:]:
+            assert f"`{key.name}`" + (f" {key.default:g}" if key.default else "") in row

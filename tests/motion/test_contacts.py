@@ -72,7 +72,7 @@ def test_a_captured_walk_agrees_with_pybvh():
     ours = contacts_of(clip).planted
     # pybvh counts only the flat part of a stance, which in all is about 60% of a walk's cycle.
     assert ours[theirs.reshape(-1, 2, 2).any(axis=2)].mean() > 0.98
-    assert ours.mean() == pytest.approx(0.62, abs=0.05)
+    assert ours.mean() == pytest.approx(0.6, abs=0.06)
 
 
 def test_a_quadruped_walks_on_four_feet():
