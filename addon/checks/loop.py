@@ -14,11 +14,12 @@ from . import loop_timing
 from .findings import Finding, Place
 from .loop_measure import Loop, measure
 from .loop_settings import LOOP_CHECKS, LoopSettings
-from .seam_velocity import NOTICEABLE_DEG
+from .seam_velocity import NOTICEABLE_DEG, SHARPER, pelvis_gap_cm
 
 __all__ = ["LOOP_CHECKS", "LoopSettings", "check_loop", "judge"]
 
 _ROUNDING = 1e-4  # float32 keys: a limit of 0 passes equal poses, and 5.0 does not exceed 5
+_NOTICEABLE_LURCH = 0.015  # of the figure's size in a frame: 0.8 m/s on a person
 _MATCH = "Make the last key match the first, or run loop-fix"
 
 
@@ -108,6 +109,25 @@ def root_drift(loop: Loop) -> Finding:
     return replace(finding, details=details)
 
 
+def root_velocity(loop: Loop) -> Finding:
+    if not loop.roles.legs:
+        return Finding("root_velocity", "skip", "a prop may bounce at its seam")
+    skeleton = loop.clip.skeleton
+    gap, usual = pelvis_gap_cm(loop.clip, loop.roles, loop.is_open)
+    noticeable = 100 * _NOTICEABLE_LURCH * kinematics.size_m(skeleton)
+    limit = noticeable if gap <= noticeable else max(noticeable, SHARPER * usual)
+    return _gap(
+        loop,
+        "root_velocity",
+        np.array([gap]),
+        limit,
+        "cm/frame",
+        "the body lurches when the clip wraps: the velocity of {bone} changes by {value:.1f} cm/f",
+        [skeleton.names[loop.roles.pelvis]],
+        "Match the slopes of its first and last keys, or run loop-fix",
+    )
+
+
 def translation_gap(loop: Loop) -> Finding:
     said = "{bone} jumps by {value:.1f} cm against its parent when the clip wraps"
     return _gap(
@@ -140,6 +160,7 @@ _CHECKS: dict[str, Callable[[Loop], Finding]] = {
         translation_gap,
         scale_gap,
         shape_gap,
+        root_velocity,
     )
 }
 
@@ -164,7 +185,7 @@ def _gap(
     finding = Finding(check, "pass", "the ends meet", value, limit, unit, bone, frame, places)
     if not places:
         return finding
-    if loop.lacks_closing_key:
+    if loop.lacks_closing_key and "open_loop" not in loop.settings.ignore:
         message = "this is one frame of the motion, not a wrong pose: see open_loop"
         return replace(finding, status="warn", message=message)
     return replace(

@@ -13,6 +13,7 @@ LOOP_CHECKS = (
     "translation_gap",
     "scale_gap",
     "shape_gap",
+    "root_velocity",
 )
 
 

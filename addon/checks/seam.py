@@ -20,7 +20,7 @@ class Gaps:
     translation_cm: Floats
     """(J,) local translation at world scale; zero for the pelvis and the joints above it."""
     scale_pct: Floats
-    """(J,) of each joint's largest scale in the clip."""
+    """(J,) of each joint's largest scale, at rest or in the clip."""
     shape: Floats
     """(S,) shape-key weights."""
 
@@ -38,7 +38,7 @@ class Seam:
         world = kinematics.world_matrices(clip.take(slice(1)))[0, :, :3, :3]
         stretch = np.append(length(np.swapaxes(world, -1, -2)).max(axis=-1), 1.0)[skeleton.parents]
         stretch[[pelvis, *skeleton.ancestors(pelvis)]] = 0
-        size = np.maximum(np.abs(clip.scales).max(axis=0), 1e-12)
+        size = np.maximum(np.abs(clip.scales).max(axis=0), np.abs(skeleton.scales)).clip(min=1e-3)
         values = 100 * np.concatenate(
             [
                 kinematics.joint_matrices(clip, pelvis)[:, None, :3, 3],
@@ -50,6 +50,8 @@ class Seam:
         )
         turns = turn_deg(clip.rotations, np.roll(clip.rotations, -1, axis=0))
         steps = np.concatenate([turns, np.roll(values, -1, axis=0) - values], axis=1)
+        seen = ~skeleton.is_control
+        steps[:, : 3 * len(seen) + 1] *= np.concatenate([seen, [True], seen, seen])[:, None]
         self._wrap: Floats = steps[-1]
         # Keys may be unevenly spaced, so each step is scaled to one frame.
         self._steps: Floats = steps[:-1] / (np.diff(clip.times) * clip.fps)[:, None, None]
@@ -62,13 +64,15 @@ class Seam:
         """What is left of the gaps if the wrap is one more frame of the motion.
 
         That is the wrap's distance from the steps on either side of it, less the most by which
-        a step inside the clip differs from its own two neighbours.
+        a step inside the clip differs from its own two neighbours. A channel that is slow at the
+        seam is allowed no more than its own speed there.
         """
         if not len(self._steps):
             return self.gaps()
         miss = _off_segment(self._wrap, self._steps[-1], self._steps[0])
         inside = length(_off_segment(self._steps[1:-1], self._steps[:-2], self._steps[2:]))
-        allowed = inside.max(axis=0, initial=0) / np.maximum(length(miss), 1e-12)
+        speed = length(self._steps[[0, -1]]).max(axis=0)
+        allowed = np.minimum(inside.max(axis=0, initial=0), speed) / np.maximum(length(miss), 1e-12)
         return self._split(miss * np.maximum(1 - allowed, 0)[:, None])
 
     def wrap_frames(self) -> tuple[float, float]:
@@ -88,6 +92,15 @@ class Seam:
         motion = max(float((expected**2).sum()), 1.0)
         on = float((wrap * expected).sum()) / motion
         return on, float(np.sqrt(((wrap - on * expected) ** 2).sum() / motion))
+
+    def wrap_is_between(self) -> bool:
+        """Whether the wrap is, all in all, a blend of the steps before and after it."""
+        if len(self._steps) < 3:
+            return False
+        sides = self._steps[-1], self._steps[0]
+        size, miss = np.linalg.norm(self._wrap), np.linalg.norm(_off_segment(self._wrap, *sides))
+        slower = min(float(np.linalg.norm(side)) for side in sides)
+        return bool(miss < 0.25 * size and size > 0.6 * slower > _ROUNDING)
 
     def _split(self, vectors: Floats) -> Gaps:
         joints, sizes = self._joints, length(vectors)

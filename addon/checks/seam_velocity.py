@@ -1,12 +1,13 @@
-"""How sharply each bone changes its angular velocity at the seam, and inside the clip."""
+"""How sharply velocities change at the seam, and how sharply they do inside the clip."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..motion import quat, resample
-from ..motion.arrays import Floats, length
+from ..motion import kinematics, quat, resample
+from ..motion.arrays import Bools, Floats, length
 from ..motion.clip import Clip
 from ..motion.roles import Roles
 from .seam import turn_deg
@@ -15,7 +16,7 @@ FRAME_S = 1 / 30
 """Velocities are measured over this time, so that they do not depend on the file's rate."""
 
 NOTICEABLE_DEG = 3.0
-_SHARPER = 2.5
+SHARPER = 2.5
 _SHARPER_IN_REVERSAL = 1.25
 _USUAL = 0.985
 _REVERSAL = 0.8
@@ -37,7 +38,7 @@ class VelocityGaps:
     @property
     def limit_deg(self) -> Floats:
         """Up to what gap each bone is unnoticeable, or in character."""
-        factor = _SHARPER_IN_REVERSAL if self.is_reversal else _SHARPER
+        factor = _SHARPER_IN_REVERSAL if self.is_reversal else SHARPER
         allowed = self.usual_deg * (0.0 if self.is_stall else factor)
         result: Floats = np.maximum(NOTICEABLE_DEG, allowed)
         return result
@@ -45,43 +46,96 @@ class VelocityGaps:
 
 def velocity_gaps(clip: Clip, roles: Roles, is_open: bool = False) -> VelocityGaps:
     """With `is_open`, the wrap is taken as one more frame, which has a junction at each end."""
-    times, rotations = clip.times, clip.rotations
-    if is_open:
-        times = np.append(times, times[-1] + 1 / clip.fps)
-        rotations = np.concatenate([rotations, rotations[:1]])
-    window = min(FRAME_S, float(times[-1] - times[0])) or FRAME_S
-
-    def velocity(direction: int) -> Floats:
-        before, after, fraction = resample.bracket(times, times + direction * window)
-        nearby = quat.slerp(rotations[before], rotations[after], fraction[:, None])
-        return turn_deg(rotations, nearby) * (direction * FRAME_S / window)
-
-    if np.abs(np.diff(times) / FRAME_S - 1).max(initial=0) < 1e-3:  # the keys are the window
-        leaving = turn_deg(rotations, np.concatenate([rotations[1:], rotations[-1:]]))
-        arriving = np.roll(leaving, 1, axis=0)
-    else:
-        arriving, leaving = velocity(-1), velocity(1)
-    gap = length(leaving[0] - arriving[-1])
-    if is_open and len(times) > 2:
-        beyond = max(1.0, window * clip.fps)  # at high rates the window reaches past the last key
-        gap = np.maximum(gap, length(leaving[-2] * beyond - arriving[-2]))
-
-    # A hitch beside the seam must not excuse the seam, so the keys next to it are left out.
-    from_seam = np.minimum(times - times[0], times[-1] - times)
-    inside = from_seam > 1.5 * max(window, 1 / clip.fps)
-    inside = inside if inside.any() else from_seam > 0.99 * window
-    usual = np.zeros_like(gap)
-    if inside.any():
-        # In a long take, a rare glitch is not its character.
-        changes = length(leaving[inside] - arriving[inside])
-        usual = np.sort(changes, axis=0)[math.ceil(_USUAL * (len(changes) - 1))]
+    seen = ~clip.skeleton.is_control
+    rotations = np.where(seen[:, None], clip.rotations, quat.IDENTITY)
+    motion = _Velocities(clip, rotations, is_open, quat.slerp, turn_deg)
+    usual = motion.usual()
     pairs = np.array(roles.pairs, dtype=int).reshape(-1, 2)
     usual[pairs] = usual[pairs].max(axis=1, keepdims=True)
 
-    weight = 1 / (length(leaving).mean(axis=0) + 1) ** 2
-    against = -weight @ quat.dot(arriving[-1], leaving[0])
-    moving = weight @ (length(arriving[-1]) ** 2 + length(leaving[0]) ** 2) / 2
-    sides = length(arriving[-1]).max(), length(leaving[0]).max()
-    still = _STANDSTILL * max(sides)
-    is_stall = min(sides) < still and not np.any(length(leaving[inside]).max(axis=1) < still)
-    return VelocityGaps(gap, usual, bool(against > _REVERSAL * moving), bool(is_stall))
+    arriving, leaving = motion.arriving[-1], motion.leaving[0]
+    weight = 1 / (length(motion.leaving).mean(axis=0) + 1) ** 2
+    against = -weight @ quat.dot(arriving, leaving)
+    moving = weight @ (length(arriving) ** 2 + length(leaving) ** 2) / 2
+
+    steps = length(motion.steps).max(axis=1, initial=0)
+    still = steps < _STANDSTILL * steps[:1].sum() + _STANDSTILL * steps[-1:].sum()
+    is_stall = still.any() and still[0] != still[-1] and not (still[1:] & ~still[:-1])[:-1].any()
+    return VelocityGaps(motion.gap(), usual, bool(against > _REVERSAL * moving), bool(is_stall))
+
+
+def pelvis_gap_cm(clip: Clip, roles: Roles, is_open: bool = False) -> tuple[float, float]:
+    """The pelvis's change of linear velocity at the seam, and its usual one, per frame at 30 fps."""
+    path = 100 * kinematics.joint_matrices(clip, roles.pelvis)[:, None, :3, 3]
+    motion = _Velocities(
+        clip, path, is_open, lambda a, b, t: a + (b - a) * t[..., None], lambda a, b: b - a
+    )
+    return float(motion.gap()[0]), float(motion.usual()[0])
+
+
+class _Velocities:
+    """Of (F, N, width) values: `steps` from key to key, and at each key `arriving` and `leaving`."""
+
+    def __init__(
+        self,
+        clip: Clip,
+        values: Floats,
+        is_open: bool,
+        mix: Callable[[Floats, Floats, Floats], Floats],
+        step: Callable[[Floats, Floats], Floats],
+    ) -> None:
+        times = clip.times
+        self._is_open = is_open and len(times) > 1
+        if is_open:
+            times = np.append(times, times[-1] + 1 / clip.fps)
+            values = np.concatenate([values, values[:1]])
+        window = min(FRAME_S, float(times[-1] - times[0])) or FRAME_S
+        self._keys_per_window = max(1.0, window * clip.fps)
+
+        def velocity(direction: int) -> Floats:
+            before, after, fraction = resample.bracket(times, times + direction * window)
+            nearby = mix(values[before], values[after], fraction[:, None])
+            return step(values, nearby) * (direction * FRAME_S / window)
+
+        self.steps = step(values[:-1], values[1:])
+        if np.abs(np.diff(times) / FRAME_S - 1).max(initial=0) < 1e-3:  # a step is the window
+            self.leaving: Floats = np.concatenate([self.steps, np.zeros((1, values.shape[1], 3))])
+            self.arriving: Floats = np.roll(self.leaving, 1, axis=0)
+        else:
+            self.arriving, self.leaving = velocity(-1), velocity(1)
+
+        # A hitch beside the seam must not excuse the seam, so the keys next to it are left out.
+        from_seam = np.minimum(times - times[0], times[-1] - times)
+        inside = from_seam > 1.5 * max(window, 1 / clip.fps)
+        self._inside: Bools = inside if inside.any() else from_seam > 0.99 * window
+
+    def gap(self) -> Floats:
+        gap = length(self.leaving[0] - self.arriving[-1])
+        if self._is_open:
+            # At high rates the window reaches past the last key.
+            wrap = self.leaving[-2] * self._keys_per_window
+            gap = np.maximum(gap, length(wrap - self.arriving[-2]))
+        return gap
+
+    def usual(self) -> Floats:
+        """The sharpest change inside the clip, but for spikes, and rare glitches in a long take."""
+        if not self._inside.any():
+            return np.zeros(self.leaving.shape[1])
+        changes = self.leaving - self.arriving
+        sizes = length(changes)
+        sizes[_spikes(changes, sizes, round(self._keys_per_window))] = 0
+        inside = np.sort(sizes[self._inside], axis=0)
+        usual: Floats = inside[math.ceil(_USUAL * (len(inside) - 1))]
+        return usual
+
+
+def _spikes(changes: Floats, sizes: Floats, apart: int) -> Bools:
+    """(F, N) the three changes of each key that jumps out and straight back: 1, -2, 1."""
+    found = np.zeros(sizes.shape, dtype=bool)
+    if len(changes) > 2 * apart:
+        before, at, after = changes[: -2 * apart], changes[apart:-apart], changes[2 * apart :]
+        misfit = np.maximum(length(at + 2 * before), length(at + 2 * after))
+        spike = misfit < 0.4 * sizes[apart:-apart]
+        for start in (0, apart, 2 * apart):
+            found[start : start + len(spike)] |= spike
+    return found

@@ -127,7 +127,9 @@ def _pelvis(body: Anatomy, limbs: list[Limb], head: int | None) -> int:
 
 
 def _root(body: Anatomy, pelvis: int) -> int | None:
-    above = body.skeleton.ancestors(pelvis)[::-1]
+    # Sketchfab wraps every skeleton in a joint of this name, which nothing animates.
+    line = body.skeleton.ancestors(pelvis)[::-1]
+    above = [joint for joint in line if not body.skeleton.names[joint].endswith("_rootJoint")]
     bones = [joint for joint in above if body.skeleton.is_bone[joint]]
     named = [joint for joint in (*bones, *above[1:]) if body.names[joint].part == "root"]
     return next(iter(named + bones), None)

@@ -98,6 +98,12 @@ class Skeleton:
                 lists[parent].append(joint)
         return tuple(map(tuple, lists))
 
+    @cached_property
+    def is_control(self) -> Bools:
+        """(J,) True for a bone of a Blender rig that deforms nothing, so that nobody sees it."""
+        result: Bools = ~self.is_bone & self.tips.any(axis=1)
+        return result
+
     def ancestors(self, joint: int) -> list[int]:
         """From the joint's parent up to its root."""
         chain = []

@@ -10,6 +10,7 @@ from .clip import Clip
 from .roles import Roles
 
 _UP = np.array([0.0, 0.0, 1.0])
+_AT_THE_HIPS = 0.12  # of the figure's size
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,7 @@ class Travel:
     start: Floats
     """(3,) where the carrier starts."""
     offset: Floats
-    """(3,) in metres. It is level if the pelvis carries it: only a root bone can climb."""
+    """(3,) in metres. Only a root under the feet can climb: one at the hips stays level."""
     turn: float
     """About the vertical, in radians, positive to the left."""
 
@@ -49,7 +50,8 @@ def cycle(clip: Clip, roles: Roles) -> Travel:
     carrier = _carrier(clip, roles)
     positions, rotations, _ = kinematics.decompose(kinematics.joint_matrices(clip, carrier))
     offset = positions[-1] - positions[0]
-    if carrier == roles.pelvis:
+    pelvis = kinematics.joint_matrices(clip.take(slice(1)), roles.pelvis)[0, :3, 3]
+    if length(pelvis - positions[0]) <= _AT_THE_HIPS * kinematics.size_m(clip.skeleton):
         offset[2] = 0
     headings = np.unwrap(quat.twist(quat.mul(rotations, quat.conj(rotations[0]))))
     return Travel(carrier, positions[0], offset, float(headings[-1]))
@@ -57,22 +59,27 @@ def cycle(clip: Clip, roles: Roles) -> Travel:
 
 def remove(clip: Clip, travel: Travel) -> Clip:
     """The clip on the spot. The carrier keeps its sway, and the joints above it stand still."""
-    fractions = (clip.times - clip.times[0]) / (clip.duration or 1.0)
-    world = np.linalg.inv(travel.matrices(fractions)) @ kinematics.joint_matrices(
-        clip, travel.carrier
-    )
-    above = clip.skeleton.ancestors(travel.carrier)
-    if above:
-        world = np.linalg.pinv(kinematics.joint_matrices(clip.take(slice(1)), above[0])) @ world
-    translations, rotations, scales = (
-        part.copy() for part in (clip.translations, clip.rotations, clip.scales)
-    )
-    for part, new in zip(
-        (translations, rotations, scales), kinematics.decompose(world), strict=True
-    ):
+    skeleton = clip.skeleton
+    steps = travel.matrices((clip.times - clip.times[0]) / (clip.duration or 1.0))
+    world = kinematics.world_matrices(clip)
+    above = skeleton.ancestors(travel.carrier)
+    # Other branches can travel along: IK targets, a second character, a rig that was flattened.
+    first, last = world[0, :, :3], world[-1, :, :3]
+    carried = (steps[-1] @ world[0])[:, :3]
+    travels = np.abs(last - carried).sum(axis=(1, 2)) < np.abs(last - first).sum(axis=(1, 2))
+    travels[skeleton.subtree(travel.carrier)] = True
+    travels[above] = False
+    world[:, travels] = np.linalg.inv(steps)[:, None] @ world[:, travels]
+    world[:, above] = world[0, above]
+    rebased = travels != np.append(travels, False)[skeleton.parents]
+    rebased |= np.isin(skeleton.parents, above)
+    rebased[above] = False
+    local = kinematics.decompose(kinematics.localize(skeleton.parents, world)[:, rebased])
+    parts = [part.copy() for part in (clip.translations, clip.rotations, clip.scales)]
+    for part, new in zip(parts, local, strict=True):
         part[:, above] = part[0, above]
-        part[:, travel.carrier] = new
-    return replace(clip, translations=translations, rotations=rotations, scales=scales)
+        part[:, rebased] = new
+    return replace(clip, translations=parts[0], rotations=parts[1], scales=parts[2])
 
 
 def _carrier(clip: Clip, roles: Roles) -> int:

@@ -18,6 +18,7 @@ _LINES = {
     "translation_gap": "translation gap: max {value:6.2f} cm (limit {limit})  worst={bone}",
     "scale_gap": "scale gap   : max {value:6.2f}% (limit {limit})  worst={bone}",
     "shape_gap": "shape gap   : max {value:6.2f} (limit {limit})  worst={bone}",
+    "root_velocity": "root velocity: {value:6.2f} cm/f (limit {limit})  bone={bone}",
 }
 _ROOT_MOTION = "root motion : {travel_cm:.2f} cm and {turn_deg:.2f}° per cycle  bone={root}"
 
@@ -47,7 +48,7 @@ def clip_text(clip: ClipResult, top: int = 8) -> str:
 
 def line(finding: Finding) -> str:
     limit = finding.limit or 0.0
-    exact = (finding.check == "velocity_gap" and limit > 3) or round(limit, 1) == limit
+    exact = ("velocity" in finding.check and limit > 1) or round(limit, 1) == limit
     fields = {
         **vars(finding),
         **finding.details,

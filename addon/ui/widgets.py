@@ -16,6 +16,14 @@ STATUS_ICONS: dict[str, Any] = {
     "fail": "CANCEL",
     "skip": "REMOVE",
 }
+_UNITS = {
+    "deg": "°",
+    "deg/frame": "°/f",
+    "cm/frame": " cm/f",
+    "frames": " f",
+    "%": "%",
+    "weight": "",
+}
 _LETTER_PX = 6.1
 _MARGIN_PX = 78
 
@@ -74,6 +82,11 @@ def figure(layout: UILayout, label: str, value: str, icon: Any = "NONE") -> None
     right = row.row(align=True)
     right.alignment = "RIGHT"
     right.label(text=value, translate=False)
+
+
+def unit(name: str | None) -> str:
+    """A finding's unit, as it follows a number."""
+    return _UNITS.get(name, f" {name}") if name else ""
 
 
 def folded(layout: UILayout, key: str, label: str, is_open: bool = False) -> UILayout | None:

@@ -164,3 +164,52 @@ def test_gaits_played_out_and_back_fail_velocity(authored, stretch_s):
 def test_knights_walk_has_no_gap():
     clip = load(shared("data/kaykit/Knight.glb"), "Walking_A")
     assert judged(clip)["pose_gap"].value < 0.005
+
+
+def test_a_first_key_pasted_over_the_last_of_a_travelling_walk():
+    way = np.append(RAMP[:-1], 0)[:, None] * [0, -1.2, 0]
+    assert flagged(with_added("translations", "Hips", way)) == {"root_velocity": "fail"}
+
+
+def test_a_spike_inside_the_clip_does_not_excuse_the_seam():
+    degrees = 25 * np.sin(np.pi * RAMP) + 6 * (np.arange(31) == 12)
+    clip = with_added("rotations", "Head", quat.about([1, 0, 0], np.radians(degrees)))
+    assert flagged(clip) == {"velocity_gap": "fail"}
+
+
+def test_a_pop_inside_an_open_clip_does_not_excuse_the_pop_back():
+    turned = quat.about([0, 0, 1], np.radians(19) * (RAMP > 0.5))
+    clip = with_added("rotations", "Head", turned).take(slice(-1))
+    assert flagged(clip, ends="open")["pose_gap"] == "fail"
+
+
+def test_a_missing_or_doubled_key_at_60_fps():
+    clip = resample.at_rate(WALK, 60)
+    assert flagged(clip.take(slice(-1)))["open_loop"] == "fail"
+    doubled = resample.at(clip, np.arange(62) / 60)
+    assert flagged(doubled) == {"velocity_gap": "fail"}
+
+
+def test_ignoring_open_loop_keeps_the_pose_limit():
+    assert flagged(WALK.take(slice(-1)), ignore=["open_loop"]) == {"pose_gap": "fail"}
+
+
+def test_branches_that_travel_beside_the_root_are_root_motion_too():
+    parents = WALK.skeleton.parents.copy()
+    parents[WALK.skeleton.index("Hips")] = -1
+    clip = replace(WALK, skeleton=replace(WALK.skeleton, parents=parents))
+    for bone in ("Root", "Hips"):
+        clip = with_added("translations", bone, RAMP[:, None] * [0, -1.2, 0], clip)
+    assert flagged(clip, root_motion=True) == {}
+
+
+def test_controls_and_hidden_bones_do_not_show():
+    joint = WALK.skeleton.index("LeftHand")
+    is_control = np.arange(len(WALK.skeleton)) == joint
+    rig = replace(WALK.skeleton, is_bone=~is_control, tips=np.ones((len(is_control), 3)))
+    waving = with_added("rotations", "LeftHand", quat.about([1, 0, 0], RAMP**3))
+    assert flagged(waving) != flagged(replace(waving, skeleton=rig)) == {}
+    assert (
+        flagged(with_added("scales", "LeftHand", 1e-5 * RAMP[:, None] - WALK.scales[0, joint]))
+        == {}
+    )

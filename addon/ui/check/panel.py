@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from ...checks.findings import Finding, Place
     from .judged import Judged
 
-_UNITS = {"deg": "°", "deg/frame": "°/f", "frames": " f", "%": "%", "weight": "", None: ""}
 _PLACES_LISTED = 4
 
 
@@ -132,7 +131,7 @@ def _value(finding: "Finding") -> str:
     if finding.value is None:
         return ""
     digits = 0 if abs(finding.value) >= 100 else 1 if abs(finding.value) >= 1 else 2
-    return f"{round(finding.value, digits):g}{_UNITS.get(finding.unit, f' {finding.unit}')}"
+    return f"{round(finding.value, digits):g}{widgets.unit(finding.unit)}"
 
 
 def _frames(place: "Place") -> str:

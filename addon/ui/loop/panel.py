@@ -12,7 +12,6 @@ from .state import SEAM
 if TYPE_CHECKING:
     from .seam_view import SeamView
 
-_UNITS = {"deg": "°", "deg/frame": "°/f", "cm": " cm", "frames": " f", "%": "%", "weight": ""}
 _ALWAYS_SHOWN = ("pose_gap", "velocity_gap", "root_drift")
 
 
@@ -70,7 +69,7 @@ def _verdict(context: Context, layout: UILayout, view: "SeamView") -> None:
     column = box.column(align=True)
     for finding in result.findings:
         if finding.check in _ALWAYS_SHOWN or finding.status in ("fail", "warn"):
-            value = f"{finding.value:.2f}{_UNITS[finding.unit or 'weight']}"
+            value = f"{finding.value:.2f}{widgets.unit(finding.unit)}"
             icon = widgets.STATUS_ICONS[finding.status]
             widgets.figure(column, settings.LABELS[finding.check], value, icon)
     if "travel_cm" in (cycle := result["root_drift"].details):
