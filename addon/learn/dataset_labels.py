@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ..errors import MotionwrightError
 from ..motion.arrays import Ints
 
 RULES = ("folder", "prefix", "name")
+_NAME_COLUMNS = ("name", "clip", "file", "filename")
 _WHOLE = re.compile(r"-?[0-9]{1,18}")
 
 
@@ -32,7 +34,8 @@ class Labels:
             return re.split(r"[_\-. ]", clip)[0]
         if self.rule == "name":
             return clip
-        for key in (name, clip, path.name, path.stem):
+        # macOS stores an accented letter as two characters.
+        for key in (normalize("NFC", text) for text in (name, clip, path.name, path.stem)):
             if key in self.table:
                 return self.table[key]
         raise MotionwrightError(f"the table of labels has no row for {name!r}", file)
@@ -42,22 +45,38 @@ def read_labels(path: files.PathLike) -> Labels:
     """A JSON object, or rows of a clip's or file's name and its label, with or without a header."""
     text = files.read_text(path).strip()
     try:
-        if text.startswith("{"):
-            rows = [[name, str(label)] for name, label in json.loads(text).items()]
-        else:
-            first = text.partition("\n")[0]
-            delimiter = max(",;\t", key=first.count)
-            rows = [row for row in csv.reader(text.split("\n"), delimiter=delimiter) if any(row)]
+        rows = _json_rows(text) if text.startswith("{") else _csv_rows(text)
     except (ValueError, RecursionError, csv.Error) as error:
         raise MotionwrightError(f"not a table of labels: {error}", path) from None
     table: dict[str, str] = {}
-    for number, row in enumerate(rows, 1):
-        if len(row) < 2 or not row[1].strip():
-            raise MotionwrightError(f"row {number} needs a name and a label", path)
-        name, label = row[0].strip(), row[1].strip()
-        if table.setdefault(name, label) != label:
-            raise MotionwrightError(f"{name!r} has two labels: {table[name]} and {label}", path)
+    for name, label in rows:
+        if not (name and label):
+            raise MotionwrightError(f"the row of {name or label!r} needs a name and a label", path)
+        if table.setdefault(normalize("NFC", name), label) != label:
+            raise MotionwrightError(f"{name!r} has two labels", path)
     return Labels(table=table)
+
+
+def _json_rows(text: str) -> list[tuple[str, str]]:
+    def spelled(label: object) -> str:
+        if isinstance(label, float) and label.is_integer():
+            label = int(label)
+        return str(label).strip() if isinstance(label, str | int) else ""
+
+    return [(name, spelled(label)) for name, label in json.loads(text).items()]
+
+
+def _csv_rows(text: str) -> list[tuple[str, str]]:
+    lines = text.split("\n")
+    delimiter = max(",;\t", key=lines[0].count)
+    lines = lines[lines[0].startswith("sep=") :]  # Excel's note of the delimiter
+    rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter)]
+    rows = [row for row in rows if any(row)]
+    header = [cell.lower() for cell in rows[0]] if rows else []
+    label = header.index("label") if "label" in header else 1
+    name = next((at for at, cell in enumerate(header) if cell in _NAME_COLUMNS), int(label == 0))
+    padded = (row + [""] * max(name, label) for row in rows)
+    return [(row[name], row[label]) for row in padded]
 
 
 def numbered(labels: Sequence[str], rule: str) -> tuple[Ints, list[str] | None]:

@@ -225,7 +225,12 @@ def test_only_passing_leaves_out_a_loop_that_pops(tmp_path):
 
 @pytest.mark.parametrize(
     ("table", "labels"),
-    [("\ufeffname;label\r\nwalk;7\r\n", [7]), ('{"walk.bvh": "gehen"}', [0]), ("run,1", None)],
+    [
+        ("\ufeffname;label\r\nwalk;7\r\n", [7]),
+        ('{"walk.bvh": "gehen"}', [0]),
+        ("label,file\n \n4,walk", [4]),
+        ("run,1", None),
+    ],
 )
 def test_labels_from_a_table(tmp_path, table, labels):
     (tmp_path / "labels").write_text(table, encoding="utf-8")

@@ -11,6 +11,7 @@ from bpy.types import Context
 from ...errors import MotionwrightError
 from .. import active, preview
 from ..loop.settings import role_overrides
+from ..normalize.operators import by_name
 from ..normalize.settings import absolute
 from ..operators import LongOperator, Operator, Work
 from . import settings
@@ -66,7 +67,7 @@ class BuildDataset(LongOperator):
         if not out.lower().endswith(".npz") and util.find_spec("h5py") is None:
             raise MotionwrightError("Give the dataset a name that ends in .npz")
         REPORT.clear()
-        return lambda progress: build_dataset([source], out, options, progress)
+        return lambda progress: build_dataset([source], out, options, by_name(progress))
 
     def finish(self, context: Context, result: Any) -> str:
         clips = result["clips"]
@@ -76,7 +77,7 @@ class BuildDataset(LongOperator):
         notes = [*result["warnings"], *left_out, *warned]
         REPORT[:] = [("CHECKMARK", text), *(("ERROR", note) for note in notes[:_LISTED])]
         if len(notes) > _LISTED:
-            REPORT.append(("INFO", f"{len(notes) - _LISTED} more notes are in the manifest"))
+            REPORT.append(("INFO", f"And {len(notes) - _LISTED} more in the manifest"))
         return text
 
 

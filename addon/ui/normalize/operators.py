@@ -8,10 +8,16 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context
 
 from ...errors import MotionwrightError
+from ...progress import Progress
 from .. import active, preview
 from ..loop.settings import role_overrides
 from ..operators import LongOperator, Operator, Work
 from . import settings, state
+
+
+def by_name(progress: Progress) -> Progress:
+    """The bar in the sidebar has room for a file's name, but not for its path."""
+    return lambda fraction, text: progress(fraction, Path(text).name)
 
 
 class AddHarmonized(Operator):
@@ -47,7 +53,7 @@ class HarmonizeFolder(LongOperator):
 
         chosen, intake = settings.harmonize_of(context), settings.intake(context)
         source, out = settings.absolute(chosen.source), settings.absolute(chosen.out)
-        return lambda progress: harmonize_files([source], out, intake, progress=progress)
+        return lambda progress: harmonize_files([source], out, intake, progress=by_name(progress))
 
     def finish(self, context: Context, result: Any) -> str:
         report, errors = result
@@ -82,7 +88,7 @@ class ComputeStats(LongOperator):
         if chosen.over == "folder":
             folder = settings.absolute(chosen.folder)
             return lambda progress: (
-                tally_files([folder], features, intake, progress).stats(),
+                tally_files([folder], features, intake, by_name(progress)).stats(),
                 Path(folder).name,
             )
         obj = active.require_armature(context)
