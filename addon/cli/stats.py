@@ -33,8 +33,8 @@ def run(args: Namespace) -> Outcome:
     names = channel_names(info["joint_names"], args.representation, info["euler_orders"])
     noisy = names[stats.nearly_constant].tolist()
     noise = (
-        f"{intake.counted(len(noisy), 'channel')} such as {''.join(noisy[:1])} vary by rounding"
-        " alone, and normalizing makes that noise as loud as motion"
+        f"only rounding varies in {intake.counted(len(noisy), 'channel')} ({', '.join(noisy[:3])}"
+        f"{', ...' * (len(noisy) > 3)}), and normalizing makes that noise as loud as motion"
     )
     report = {
         "out": [str(path) for path in written],
