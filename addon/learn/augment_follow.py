@@ -14,7 +14,8 @@ from ..motion.clip import Clip
 from ..motion.roles import find_roles
 from .augment_timing import Blend, sources
 from .bridge import Rig
-from .mirror import Mirror, partners_of
+from .bridge_rig import partners_of
+from .mirror import Mirror
 
 _AXIS_ORDERS = np.array(list(permutations(range(3))))
 
@@ -89,7 +90,7 @@ def placed(clip: Clip, rig: Rig, stage: Bools, move: Floats, sides: Sides | None
     inner = np.zeros(len(skeleton), dtype=bool)
     for joint, parent in enumerate(skeleton.parents.tolist()):
         inner[joint] = parent >= 0 and (inner[parent] or parent in rig.joints)
-    result = _swapped(clip, sides) if sides else clip
+    result = _swapped(clip, rig.pose, sides) if sides else clip
     outer = np.flatnonzero(~inner)
     parents = np.where(
         skeleton.parents[outer] < 0, -1, np.searchsorted(outer, skeleton.parents[outer])
@@ -112,9 +113,10 @@ def placed(clip: Clip, rig: Rig, stage: Bools, move: Floats, sides: Sides | None
     return replace(result, translations=translations, rotations=rotations)
 
 
-def _swapped(clip: Clip, sides: Sides) -> Clip:
-    """Each joint with what its partner does beyond its rest pose, reflected."""
-    rest, partners = clip.skeleton, sides.partners
+def _swapped(clip: Clip, pose: Clip, sides: Sides) -> Clip:
+    """Each joint with what its partner does beyond the rest `pose`, reflected."""
+    rest = replace(clip.skeleton, translations=pose.translations[0], scales=pose.scales[0])
+    partners = sides.partners
     back = np.linalg.pinv(sides.frames)
     regular = (rest.parents >= 0) & (partners[rest.parents] == rest.parents[partners])
     slides = (clip.translations - rest.translations)[:, partners]

@@ -12,13 +12,18 @@ import numpy as np
 from ..formats.bvh_read import BvhLayout
 from ..motion import axes, kinematics, quat
 from ..motion.anatomy import Anatomy
-from ..motion.arrays import Floats, Ints, length
+from ..motion.arrays import Bools, Floats, Ints, length, unit
 from ..motion.clip import Clip
 from ..motion.roles import Overrides, Roles, find_roles
 from ..motion.skeleton import Skeleton
 
+Pairs = tuple[tuple[int, int], ...]
+
 DEFAULT_ORDER = "ZYX"
 _STILL = 1e-5
+_OTHER = 1e-3
+_ALIKE = 1e-4
+_MOST = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +31,7 @@ class Rig:
     """How the joints of one skeleton map to pybvh's. Any clip of that skeleton can use it."""
 
     pose: Clip
-    """One frame: the rest pose, with the translations and scales that the clip holds still."""
+    """One frame: the rest pose, in the clip's proportions."""
     joints: Ints
     """(N,) the skeleton's joint for each of the model's, depth first. The first is the root."""
     parents: Ints
@@ -37,7 +42,7 @@ class Rig:
     """For each joint (E, 3), in the model's units and axes."""
     orders: tuple[str, ...]
     """Each joint's Euler order."""
-    pairs: tuple[tuple[int, int], ...]
+    pairs: Pairs
     """(left, right) by bone role, as indices into `joints`."""
     unit_m: float
     up: str
@@ -108,7 +113,7 @@ def rig_of(
     kept = set(range(len(skeleton))) if is_plain else _kept(skeleton, found)
     joints, parents = _depth_first(skeleton, kept, 0 if is_plain else found.pelvis)
 
-    pose = _held_pose(clip, joints[0])
+    pose = _held_pose(clip, joints, found.pairs)
     world = kinematics.world_matrices(pose)[0]
     change = axes.to_file(up, unit_m)
     positions = change.points(world[joints, :3, 3])
@@ -126,6 +131,14 @@ def rig_of(
         up,
         is_plain,
     )
+
+
+def partners_of(pairs: Pairs, count: int) -> Ints:
+    """(count,) each index's partner, or itself."""
+    partners = np.arange(count)
+    for left, right in pairs:
+        partners[left], partners[right] = right, left
+    return partners
 
 
 def _bvh_layout(clip: Clip) -> BvhLayout | None:
@@ -185,20 +198,34 @@ def _depth_first(skeleton: Skeleton, kept: set[int], root: int) -> tuple[list[in
     return joints, np.array(parents)
 
 
-def _held_pose(clip: Clip, root: int) -> Clip:
-    """Many files key a bone's length or scale, all through a clip, at another value than rest."""
-    rest = clip.skeleton
+def _held_pose(clip: Clip, joints: list[int], pairs: Pairs) -> Clip:
+    """The rest pose, in the proportions that the clip has from start to end.
 
-    def held(values: Floats, at_rest: Floats) -> Floats:
+    Many clips key bones at another length than rest: most bones, or both sides alike. What is
+    held on one side alone is a pose, and must not make the model look asymmetric.
+    """
+    rest, partners = clip.skeleton, partners_of(pairs, len(clip.skeleton))
+    is_limb = np.isin(np.arange(len(rest)), joints[1:])
+
+    def held(values: Floats, at_rest: Floats, alike: Bools) -> Bools:
         still = np.ptp(values, axis=0).max(axis=-1) <= _STILL * length(values[0])
-        return np.where(still[:, None], values[0], at_rest)
+        other = still & is_limb & (length(values[0] - at_rest) > _OTHER * length(at_rest))
+        most = other.sum() > _MOST * np.count_nonzero(length(at_rest[is_limb]))
+        chosen: Bools = still & (most | (alike & still[partners]) | ~is_limb)
+        return chosen[:, None]
 
-    translations, scales = (
-        held(clip.translations, rest.translations),
-        held(clip.scales, rest.scales),
+    world = kinematics.rest_matrices(rest)
+    shifts = np.einsum(
+        "jab,jb->ja", world[rest.parents, :3, :3], clip.translations[0] - rest.translations
     )
-    travelling = [root, *rest.ancestors(root)]
-    translations[travelling] = rest.translations[travelling]
+    left = unit(sum((world[a, :3, 3] - world[b, :3, 3] for a, b in pairs), np.zeros(3)))
+    gaps = length(shifts - 2 * np.outer(shifts @ left, left) - shifts[partners])
+    moved = held(clip.translations, rest.translations, gaps < _ALIKE * kinematics.size_m(rest))
+    translations = np.where(moved & is_limb[:, None], clip.translations[0], rest.translations)
+    sized = held(
+        clip.scales, rest.scales, length(clip.scales[0] - clip.scales[0, partners]) < _ALIKE
+    )
+    scales = np.where(sized, clip.scales[0], rest.scales)
     # A bone scaled to nothing is hidden, not short.
     scales = np.where(np.abs(scales) < _STILL * np.abs(rest.scales), rest.scales, scales)
     return replace(

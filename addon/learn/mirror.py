@@ -15,9 +15,8 @@ from ..motion import bone_names, quat
 from ..motion.arrays import Floats, Ints, length
 from ..motion.roles import find_roles
 from .bridge import SkeletonInfo
+from .bridge_rig import Pairs, partners_of
 from .dataset_model import rest_of
-
-Pairs = tuple[tuple[int, int], ...]
 
 SYMMETRIC = 1e-3  # of the figure's size
 _LOPSIDED = 0.06  # well beyond a captured actor's skeleton, which is left to pybvh-ml
@@ -68,14 +67,6 @@ def direction(axis: str) -> Floats:
     """The unit vector of an axis such as "-y"."""
     vector: Floats = np.eye(3)["xyz".index(axis[-1])] * (-1.0 if axis[0] == "-" else 1.0)
     return vector
-
-
-def partners_of(pairs: Pairs, count: int) -> Ints:
-    """(count,) each index's partner, or itself."""
-    partners = np.arange(count)
-    for left, right in pairs:
-        partners[left], partners[right] = right, left
-    return partners
 
 
 def find_mirror(info: SkeletonInfo) -> Mirror:

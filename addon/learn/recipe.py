@@ -107,7 +107,7 @@ def from_json(data: object) -> Recipe:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise MotionwrightError(f'this is no recipe: it lacks "format": "{FORMAT}"')
     version = data.get("version")
-    if type(version) is not int or version < 1:
+    if isinstance(version, bool) or not isinstance(version, int | float) or not version >= 1:
         raise MotionwrightError(f'the recipe needs a "version", such as {VERSION}')
     if version > VERSION:
         raise MotionwrightError(f"a recipe of version {version} needs a newer Motionwright")

@@ -19,8 +19,8 @@ AWKWARD = {
     "raised arm at rest": lambda: with_rest(figure(), "upperarm_l", (0.4, 0.9, 0)),
     "scaled, turned object": lambda: in_object(figure(), (1, 2, 3), (1.2, 0.3, 0), (0.01,) * 3),
     "mirrored object": lambda: in_object(figure(), scale=(-1, 1, 1)),
-    "held stretch": lambda: with_channel(figure(), "translations", "hand_l", lambda t: t * 1.3),
-    "held scale": lambda: with_channel(figure(), "scales", "spine", lambda s: s * 1.5),
+    "other proportions": lambda: replace(figure(), translations=figure().translations * 1.3),
+    "held scale": lambda: with_channel(figure(), "scales", "hips", lambda s: s * 1.5),
     "one frame": lambda: figure(frames=1),
 }
 
@@ -104,6 +104,13 @@ def test_dropped_motion_names_what_moves_and_nothing_else():
         "the scale of head is dropped",
         "the shape keys smile are dropped",
     )
+
+
+def test_a_few_bones_held_off_their_rest_are_a_pose_and_leave_the_model_alone():
+    clip = with_channel(figure(), "translations", "hand_l", lambda t: t * 1.3)
+    rig = bridge.rig_of(clip)
+    assert_allclose(rig.offsets, bridge.rig_of(figure()).offsets)
+    assert "translation of hand_l" in bridge.dropped_motion(clip, rig)[0]
 
 
 def test_arrays_that_do_not_fit_are_refused():

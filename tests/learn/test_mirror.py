@@ -31,6 +31,11 @@ def test_real_rigs_reflect_and_twice_is_the_identity(name):
     assert_reflects(real(name), atol=5e-4 * kinematics.size_m(real(name).skeleton))
 
 
+@pytest.mark.parametrize("name", ["Blocking", "2H_Ranged_Reload", "Death_A_Pose"])
+def test_clips_that_hold_bones_off_their_rest(name):
+    assert_reflects(load(shared("data/kaykit/Knight.glb"), name), atol=1e-5)
+
+
 def test_an_fbx_rig_whose_rest_pose_is_a_frame_of_its_motion():
     pytest.importorskip("bpy", reason="FBX is read by Blender")
     clip = load(shared("data/mesh2motion/91_48.fbx"))

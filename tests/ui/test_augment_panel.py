@@ -142,3 +142,47 @@ def test_features_and_layout_follow_their_settings(addon, rig):
     assert (cuts.layout.shape, len(cuts.frames), cuts.unused) == ((6, 10, 22), 3, 5)
     assert cuts.spans["Hips"] == [("root_pos", "V 0, C 0:3"), ("joint_rot", "V 1, C 0:6")]
     assert not any(centred[0].any() for _, centred in cuts.paths.values())
+
+
+def test_show_on_rig_is_in_no_render(addon, rig):
+    scene, before, seen = addon.context.scene, pose(addon, rig), []
+    scene.camera = addon.data.objects.new("Camera", addon.data.cameras.new("Camera"))
+    scene.collection.objects.link(scene.camera)
+
+    class Witness(addon.types.RenderEngine):
+        bl_idname = bl_label = "WITNESS"
+
+        def render(self, depsgraph):
+            seen.append([bone.matrix.copy() for bone in depsgraph.objects[rig.name].pose.bones])
+
+    addon.utils.register_class(Witness)
+    try:
+        scene.render.engine = "WITNESS"
+        addon.ops.motionwright.augment_show_on_rig()
+        addon.ops.render.render()
+    finally:
+        addon.utils.unregister_class(Witness)
+    assert_allclose(seen[0], before, atol=1e-6)
+
+
+def test_a_travelling_object_and_shape_keys_on_the_rig_and_applied(addon, rig):
+    from motionwright.blender import actions
+
+    scene, mesh = addon.context.scene, rig.children[0]
+    scene.unit_settings.scale_length = 0.01
+    action, ends = rig.animation_data.action, np.array([0.0, 30.0])
+    actions.add_curves(action, rig, "location", ends, np.array([[0.0, 0, 0], [1, -2, 0]]))
+    _, left, right = (mesh.shape_key_add(name=name) for name in ("Basis", "wink_L", "wink_R"))
+    for name, last in (("wink_L", 1.0), ("wink_R", 0.0)):
+        values = np.array([[0.0], [last]])
+        actions.add_curves(action, left.id_data, actions.shape_path(name), ends, values)
+    actions.assign(left.id_data, action)
+    scene.frame_set(15)
+    addon.ops.motionwright.augment_preset(preset="mirror")
+    wanted = ghosts(addon).pose(0, 0.5)[1][1:, :3, 3] * 100
+    assert wanted[0, 0] == pytest.approx(-0.5, abs=1e-4)
+    for operator in ("augment_show_on_rig", "augment_apply"):
+        getattr(addon.ops.motionwright, operator)()
+        scene.frame_set(15)
+        assert_allclose(pose(addon, rig)[:, :3, 3], wanted, atol=1e-4)
+        assert (left.value, right.value) == pytest.approx((0, 0.5), abs=1e-6)

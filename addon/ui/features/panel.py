@@ -37,6 +37,9 @@ class FeaturesPanel(widgets.Panel):
         layout.prop(chosen, "arrow_scale")
         if view:
             _figures(layout.box().column(align=True), view)
+            if view.feet and view.contacts is not None and not view.contacts.any():
+                text = "No foot is ever still in the world. Is this an in-place cycle?"
+                widgets.paragraph(context, layout, text, "ERROR")
         elif state.VIEW.error:
             widgets.paragraph(context, layout, state.VIEW.error, "ERROR")
 
