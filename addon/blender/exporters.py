@@ -13,7 +13,7 @@ from bpy.types import Object
 from ..formats import gltf_pack
 from ..formats.gltf_file import Document
 from ..motion.arrays import Floats
-from . import actions, channels, keys, takes
+from . import actions, channels, keys, stage, takes
 from .importers import operate
 from .rig import key_of, unit_m, with_ancestors
 from .takes import Take
@@ -33,6 +33,11 @@ def arrange(objects: Collection[Object], animations: Sequence[Take] | None) -> l
         top.children.unlink(child)
     for obj in set(top.objects) - set(kept):
         top.objects.unlink(obj)
+    left_out = {child for obj in kept for child in obj.children} - set(kept)
+    for obj in left_out - {target for each in kept for target in stage.referred_to(each)}:
+        if not obj.library:  # Exporters follow children out of the scene.
+            world, obj.parent = obj.matrix_world.copy(), None
+            obj.matrix_world = world
     for obj in kept:
         if obj.name not in top.objects:
             top.objects.link(obj)
@@ -58,7 +63,7 @@ def spare_shape_keys() -> tuple[str, ...]:
             if modifier.show_viewport and not obj.library:
                 modifier.show_viewport = modifier.show_render = False
                 warnings.append(
-                    f"{obj.name!r} has shape keys, so its modifier {modifier.name!r} was not applied"
+                    f"{obj.name!r} has shape keys, so {modifier.name!r} was not applied to it"
                 )
     return tuple(warnings)
 

@@ -109,10 +109,22 @@ def gltf(path: Path, options: ReadOptions) -> None:
         for buffer in document.items("buffers"):
             if "uri" in buffer and not is_data_uri(buffer["uri"]):
                 document.resolve(buffer["uri"])
+    clips = []
     with suppress(NoAnimation):
-        # The importer keeps the scene's rate, and mishandles one that is not whole.
-        actions.set_scene_fps(round(max(c.fps for c in gltf_read.read(path, EVERY, options))))
+        clips = gltf_read.read(path, EVERY, options)
+    # The importer keeps the scene's rate, and mishandles one that is not whole.
+    if rates := [round(clip.fps) for clip in clips]:
+        actions.set_scene_fps(int(np.bincount(rates, [len(clip) for clip in clips]).argmax()))
     operate("import_scene.gltf", filepath=str(path), disable_bone_shape=True)
+    # Takes are listed by age, and the importer makes the last one first.
+    found = {take.name: take for take in takes.of_scene()[0]}
+    for take in filter(None, (found.get(clip.name) for clip in clips if len(clips) > 1)):
+        for action in set(take.plays.values()):
+            name = action.name
+            younger: Any = action.copy()
+            action.user_remap(younger)
+            bpy.data.actions.remove(action)
+            younger.name = name
 
 
 def bvh(path: Path, options: ReadOptions) -> None:
@@ -217,7 +229,12 @@ def _usd_rate(path: Path) -> float:
 
 def _require_usd_layers(path: Path) -> None:
     """The importer passes over a missing layer, and with it the animation that it held."""
-    _, _, unresolved = import_module("pxr.UsdUtils").ComputeAllDependencies(str(path))
+    try:
+        _, _, unresolved = import_module("pxr.UsdUtils").ComputeAllDependencies(str(path))
+    except RuntimeError as error:
+        # The cause follows the place in USD's own source that found it.
+        cause = str(error).strip().partition("\n")[0].partition(" : ")[2].strip("'")
+        raise MotionwrightError(f"not a valid USD file: {cause}") from None
     if missing := [name for name in unresolved if Path(name).suffix.lower().startswith(".usd")]:
         raise MotionwrightError(f"the layer {', '.join(missing)} that it refers to is missing")
 

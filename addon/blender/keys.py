@@ -88,6 +88,8 @@ def sample_frames(
     whole = np.arange(np.ceil(keys[0]), np.floor(keys[-1]) + 1)
     if np.array_equal(keys, keys.round()):
         return whole, scene_fps
+    # A key on every frame marks such an import in a .blend or in the panel too.
+    between = between and not (len(whole) > 2 and np.isin(whole, keys).mean() > 0.9)
     # Keys baked at another rate, as glTF's importer leaves them, stay the clip that they were.
     times, fps = timeline([keys / scene_fps], joints)
     regular = np.allclose(np.diff(times) * fps, 1, atol=0.01)

@@ -144,10 +144,37 @@ def test_a_camera_does_not_lengthen_an_fbx_take(bpy):
     assert len(read(shared("data/ozz/walk.fbx"))["walk"]) == 41
 
 
+def test_a_usd_syntax_error_gives_its_line(bpy, tmp_path):
+    (tmp_path / "typo.usda").write_text('#usda 1.0\ndef Xform "a" {\n  oops = \n}\n')
+    with pytest.raises(MotionwrightError, match=r"not a valid USD file: .*typo\.usda:3"):
+        read(tmp_path / "typo.usda")
+
+
 def test_a_missing_usd_layer_is_named(bpy, tmp_path):
     (tmp_path / "shot.usda").write_text('#usda 1.0\ndef Xform "a" (references=@walk.usda@) {\n}\n')
     with pytest.raises(MotionwrightError, match=r"walk\.usda"):
         read(tmp_path / "shot.usda")
+
+
+def test_an_fbx_import_reads_the_same_once_saved(bpy, tmp_path):
+    before = read(shared("data/ozz/locomotions.fbx"))
+    after = read(rigs.save(tmp_path / "imported.blend"))
+    assert {name: len(clip) for name, clip in after.items()} == {"jog": 25, "run": 21, "walk": 41}
+    assert puppet.apart_m(before["jog"], after["jog"]) < 1e-6
+
+
+def test_a_gltfs_takes_keep_their_order(bpy):
+    files.open_file(shared("data/khronos/Fox/Fox.gltf"))
+    found = takes.of_scene()[0]
+    assert [take.name for take in found] == ["Survey", "Walk", "Run"]
+    rig = found[0].objects[0]
+    assert rigs.error(read_clip(rig), rig, positions_only=True) < 1e-3
+
+
+def test_a_child_that_is_left_out_stays_out(bpy, hero):
+    rigs.body(bpy.data.objects["Rig"], "Coat")
+    files.save_file(out := hero.with_suffix(".glb"), objects=[bpy.data.objects["Body"]])
+    assert b"Coat" not in out.read_bytes()
 
 
 def test_an_fbx_bone_that_lines_up_with_its_parent_can_still_move(bpy, rig, tmp_path):
