@@ -1,6 +1,6 @@
 """`check` beside pybvh on one capture, and how time and memory grow with the number of files.
 
-    python benchmarks/check_speed.py [--file cmu/01_01.bvh]
+python benchmarks/check_speed.py [--file cmu/01_01.bvh]
 """
 
 import argparse

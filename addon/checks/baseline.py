@@ -58,7 +58,7 @@ def read(path: files.PathLike) -> dict[str, list[Known]]:
         data = json.loads(files.read_text(path))
         if (version := data.get("version", data.get("schema"))) not in (VERSION, None):
             raise MotionwrightError(
-                f"this is a baseline of version {version}; we read {VERSION}", path
+                f"this is a baseline of version {version!r}; we read {VERSION}", path
             )
         for entry in _reported(data, path) if "schema" in data else data["findings"]:
             places = tuple(map(_place, entry["places"]))

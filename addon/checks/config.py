@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -77,7 +78,8 @@ class Config:
         return self._has(self.exclude, file)
 
     def _has(self, globs: Sequence[str], file: PathLike) -> bool:
-        path = relative_path(file, Path(self.path).parent)
+        # macOS may spell an accent in a file's name as two characters.
+        path = unicodedata.normalize("NFC", relative_path(file, Path(self.path).parent))
         return any(_file_pattern(glob).fullmatch(path) for glob in globs)
 
 
@@ -94,6 +96,7 @@ def relative_path(file: PathLike, folder: PathLike) -> str:
 
 def _names(globs: Sequence[str], clip: str) -> bool:
     # Exporters put the object's name in front, as in "Armature|Walk".
+    clip = unicodedata.normalize("NFC", clip)
     spellings = (clip, *clip.split("|")[1:])
     return any(_clip_pattern(glob).fullmatch(name) for glob in globs for name in spellings)
 
@@ -113,7 +116,7 @@ def _file_pattern(glob: str) -> re.Pattern[str]:
 
 
 def _compile(glob: str, wildcards: Mapping[str, str], tail: str = "") -> re.Pattern[str]:
-    parts = []
+    parts, glob = [], unicodedata.normalize("NFC", glob)
     for part in re.findall(r"\*\*/?|\[!?\w(?:-?\w)*\]|.", glob, re.DOTALL):
         if len(part) > 2 and part[0] == "[":  # a set of letters, or a name with brackets in it
             parts.append(f"(?:{part.replace('!', '^')}|{re.escape(part)})")

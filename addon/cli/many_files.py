@@ -5,6 +5,8 @@ from argparse import ArgumentParser, Namespace
 from ..jobs.pool import DEFAULT_TIMEOUT_S, PoolOptions
 from .arguments import non_negative, positive_count
 
+_LONGEST_S = 1e6  # Timers overflow somewhere beyond this.
+
 
 def add_paths(parser: ArgumentParser) -> None:
     """`PATH...`, for `jobs.inputs.expand(args.paths)`."""
@@ -38,4 +40,5 @@ def add_pool(parser: ArgumentParser) -> None:
 
 
 def pool_options(args: Namespace) -> PoolOptions:
-    return PoolOptions(args.jobs, args.timeout_s or None, args.scheduler)
+    waits_for_ever = not 0 < args.timeout_s < _LONGEST_S
+    return PoolOptions(args.jobs, None if waits_for_ever else args.timeout_s, args.scheduler)

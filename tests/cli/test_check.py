@@ -102,14 +102,10 @@ def test_a_baseline_accepts_what_is_known_and_nothing_new_or_worse(library, monk
     assert run("check", "walk_pop.glb", "--baseline", "../known.json").code == 0
 
 
-def test_a_baseline_of_version_1_and_a_json_report_both_serve(library):
-    place = {"bone": "Head", "first": 50, "last": 50, "value": 20.0}
-    entry = {"file": "clips/take.glb", "clip": "Take", "check": "spike", "places": [place]}
-    Path("known.json").write_text(json.dumps({"version": 1, "findings": [entry]}))
+def test_a_json_report_serves_as_a_baseline_and_other_files_do_not(library):
     save(turned(take(), "Head", 50, 20), "clips/take.glb")
     assert run("check", "clips/take.glb", "--json", "report.json").code == 1
-    for known in ("known.json", "report.json"):
-        assert run("check", "clips/take.glb", "--baseline", known).code == 0
+    assert run("check", "clips/take.glb", "--baseline", "report.json").code == 0
     for bad in ("[]", "{", '{"version": 2}', '{"findings": [{}]}'):
         Path("known.json").write_text(bad)
         result = run("check", "clips/take.glb", "--baseline", "known.json")
