@@ -3,23 +3,13 @@ import pytest
 from motionwright.errors import MotionwrightError
 from motionwright.learn.recipe import STANDARD, Recipe, Step, read_recipe, write_recipe
 
-VERSION_1 = """{
-  "format": "motionwright-recipe",
-  "version": 1,
-  "steps": [
-    {"kind": "turn", "probability": 1.0, "angle_deg": [-30.0, 45.0]},
-    {"kind": "mirror", "probability": 0.5},
-    {"kind": "rotation_noise", "sigma_deg": 2},
-    {"kind": "root_noise", "probability": 0.25, "sigma_cm": 1.5},
-    {"kind": "speed", "probability": 1.0, "factor": [0.8, 1.2]},
-    {"kind": "dropout", "probability": 1.0, "rate": 0.1}
-  ]
-}
-"""
+from support import ROOT
+
+VERSION_1 = (ROOT / "tests/stored/v1/recipe.json").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_version_1_still_opens(tmp_path, encoding):
+def test_version_1_opens_as_editors_save_it(tmp_path, encoding):
     path = tmp_path / "ré cipe.json"
     path.write_bytes(VERSION_1.replace("\n", "\r\n").encode(encoding))
     assert read_recipe(path).steps == (
