@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from bpy.types import Key, Object
 
 from ..formats.selection import EVERY, Selection
 from ..motion.clip import Clip
@@ -40,26 +39,16 @@ def read_takes(
     for index, take in enumerate(chosen):
         step = part(progress, index / len(chosen), (index + 1) / len(chosen))
         step(0.0, f"Reading {take.name}")
-        clip = read.read_take(take, _figure(take), imported=imported, progress=step)
+        clip = read.read_take(take, takes.figure(take), imported=imported, progress=step)
         # These formats know no tails: those of an import are made up, and point anywhere.
         tips = np.zeros_like(clip.skeleton.tips) if imported else clip.skeleton.tips
         skeleton = replace(clip.skeleton, tips=tips)
         skeleton = next((c.skeleton for c in clips if _same(c.skeleton, skeleton)), skeleton)
-        source = replace(clip.source, path=path, format=kind, warnings=warnings)
+        source = replace(
+            clip.source, path=path, format=kind, warnings=(*warnings, *clip.source.warnings)
+        )
         clips.append(replace(clip, skeleton=skeleton, source=source))
     return clips
-
-
-def _figure(take: takes.Take) -> list[Object]:
-    """What the take moves: its objects, and the armatures that follow or carry them."""
-    objects = take.objects
-    if not objects:
-        holders = [obj for key in take.plays if isinstance(key, Key) for obj in takes.users(key)]
-        return list(dict.fromkeys(obj.find_armature() or obj for obj in holders))
-    if any(obj.pose for obj in objects):
-        return [*objects, *takes.followers(objects)]
-    below = [child for obj in objects for child in obj.children_recursive]
-    return [*objects, *([child for child in below if child.pose] or below)]
 
 
 def _same(a: Skeleton, b: Skeleton) -> bool:

@@ -12,7 +12,7 @@ from ..errors import MotionwrightError
 from ..formats.selection import Selection
 from ..motion.clip import Clip
 from ..progress import Progress, part, silent
-from . import clips, files, helper_store, takes
+from . import clips, files, helper_store, idle_keys, takes
 from .rig import key_of, meshes_of
 
 
@@ -26,6 +26,7 @@ def export_file(
 ) -> tuple[list[str], tuple[str, ...]]:
     """Export with Blender's exporters. Returns the names of the clips, and warnings."""
     warnings, chosen, animations = _open(src, selection, objects, progress)
+    warnings += tuple(warning for take in animations for warning in idle_keys.warnings(take))
     with _helpers_baked(part(progress, 0.2, 0.5)):
         progress(0.5, "Exporting")
         warnings += files.save_file(

@@ -13,7 +13,7 @@ from bpy.types import Object
 from ..formats import gltf_pack
 from ..formats.gltf_file import Document
 from ..motion.arrays import Floats
-from . import actions, channels, keys, stage, takes
+from . import actions, channels, keys, read, stage, takes, write
 from .importers import operate
 from .rig import key_of, unit_m, with_ancestors
 from .takes import Take
@@ -28,6 +28,7 @@ def arrange(objects: Collection[Object], animations: Sequence[Take] | None) -> l
     # A control rig has to come along: exporters look for actions on what they export.
     leaders = [t.objects for t in animations if set(takes.followers(t.objects)) & set(objects)]
     kept = with_ancestors([*objects, *(obj for group in leaders for obj in group)])
+    animations = _bake_outside_targets(animations, kept)
     top = context.scene.collection
     for child in list(top.children):
         top.children.unlink(child)
@@ -52,6 +53,31 @@ def arrange(objects: Collection[Object], animations: Sequence[Take] | None) -> l
     if chosen:
         context.scene.frame_set(_range(chosen[0])[0])
     return chosen
+
+
+def _bake_outside_targets(animations: Sequence[Take], kept: list[Object]) -> Sequence[Take]:
+    """Key the armatures that follow other moving objects: exporters play one object at a time."""
+    moving = {obj for take in animations for obj in take.objects}
+    moving |= {obj for obj in bpy.data.objects if actions.assigned(obj)}
+    rigs = [obj for obj in kept if obj.pose and not obj.library]
+    led = [obj for obj in rigs if (stage.referred_to(obj) - {obj.parent}) & moving]
+    figures = [takes.figure(take) if led else [] for take in animations]
+    clips = [
+        read.read_take(take, figure) if set(figure) & set(led) else None
+        for take, figure in zip(animations, figures, strict=True)
+    ]
+    for obj in led:
+        write.free(obj)
+    baked = []
+    for take, figure, clip in zip(animations, figures, clips, strict=True):
+        plays: dict[actions.Owner, bpy.types.Action] = {}
+        if clip:
+            rigs = [obj for obj in figure if obj in led]
+            plays = write.write_objects(rigs, clip, take.name, assign=False).plays
+        baked.append(
+            Take(take.name, plays | {o: a for o, a in take.plays.items() if o not in plays})
+        )
+    return baked
 
 
 def spare_shape_keys() -> tuple[str, ...]:
@@ -142,7 +168,8 @@ def _put_in_order(path: Path, names: list[str]) -> None:
 
 
 def _timing(take: Take) -> tuple[Floats, float]:
-    tracks = [keys.tracks(action, owner) for owner, action in take.plays.items()]
+    timed = [(owner, take.plays[owner]) for owner in take.timekeepers]
+    tracks = [keys.tracks(action, owner) for owner, action in timed]
     return keys.sample_frames(tracks, take.action, 1, between=bool(bpy.data.filepath))
 
 
@@ -166,6 +193,9 @@ def _put_on_whole_frames(animations: Sequence[Take]) -> None:
             # An end at 62.999997, as imports have them, would be rounded down too.
             if (stretch, shift) != (1, 0) or any(end % 1 for end in action.frame_range[:]):
                 _retime(action, stretch, shift)
+            ends = (round(start * stretch + shift), round(frames[-1] * stretch + shift))
+            if action.frame_range[:] != ends and span:
+                action.use_frame_range, action.frame_range = True, ends
     if new != old:
         actions.set_scene_fps(new)
 

@@ -74,13 +74,14 @@ def sample_frames(
     to follow the file's curves.
     """
     scene_fps = actions.scene_fps()
-    each = {t.frames.tobytes() for found in played for p in found.values() for t in p.values()}
+    every = [track for found in played for parts in found.values() for track in parts.values()]
+    each = {track.frames.tobytes() for track in every}
     keys = np.concatenate([np.zeros(0), *map(np.frombuffer, each)])
     keys = keys[np.isfinite(keys)]
     if not len(keys):
         raise MotionwrightError(f"the action {main.name!r} has no keys that play")
-    if main.use_frame_range:
-        start, end = main.frame_start, main.frame_end
+    if span := (main.frame_start, main.frame_end) if main.use_frame_range else _cycle(every):
+        start, end = span
         keys = np.concatenate([[start, end], keys[(keys > start) & (keys < end)]])
     keys = np.unique(np.where(np.abs(keys - keys.round()) < _SAME_FRAME, keys.round(), keys))
     keys = keys[np.diff(keys, prepend=-np.inf) > _SAME_FRAME]
@@ -125,6 +126,27 @@ def mend(values: Floats, frames: Floats) -> Floats:
             np.interp(frames, frames[keep], columns[keep, index]) if keep.any() else 0
         )
     return columns.reshape(values.shape)
+
+
+def _cycle(every: list[Track]) -> tuple[float, float] | None:
+    """One period, if all that moves repeats with it. Animators offset such curves in time."""
+
+    def repeats(track: Track) -> bool:
+        cycles: list[Any] = [m for m in track.curve.modifiers if m.type == "CYCLES" and not m.mute]
+        modes = (mode for cycle in cycles for mode in (cycle.mode_before, cycle.mode_after))
+        return bool(cycles) and all(mode.startswith("REPEAT") for mode in modes)
+
+    moving = [track for track in every if np.ptp(track.values) > 0]
+    if not moving or not all(map(repeats, moving)):
+        return None
+    periods = np.array([np.ptp(track.frames) for track in moving])
+    if periods.min() <= 0:
+        return None
+    turns = periods.max() / periods
+    if not np.allclose(turns, turns.round(), atol=1e-3):
+        return None
+    start = float(min(track.frames[0] for track in moving))
+    return start, start + float(periods.max())
 
 
 def _marks(data_path: str, parts: list[Track]) -> Iterable[tuple[str, Floats]]:

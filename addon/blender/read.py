@@ -11,7 +11,7 @@ from ..motion.arrays import Floats
 from ..motion.clip import Clip, Source
 from ..motion.skeleton import Skeleton, unique_names
 from ..progress import Progress, silent
-from . import actions, keys, stage, takes
+from . import actions, idle_keys, keys, stage, takes
 from .actions import Owner
 from .layout import BlenderLayout
 from .rig import Rig, key_of, meshes_of, unit_m
@@ -35,7 +35,8 @@ def read_clip(obj: Object, action: Action | None = None, *, progress: Progress =
     take = takes.of_object(obj, action)
     if not take.plays:
         raise MotionwrightError(f"the action {action.name!r} has no keys for {obj.name!r}")
-    return read_take(take, [obj], progress=progress)
+    props = [other for other in take.objects if other != obj and meshes_of(other)]
+    return read_take(take, [obj, *props], progress=progress)
 
 
 def read_take(
@@ -52,19 +53,22 @@ def read_take(
     plays: dict[Owner, Action | None] = dict.fromkeys(rig.objects)
     plays |= {obj: actions.assigned(obj) for obj in above} | take.plays
     tracks = {owner: keys.tracks(action, owner) for owner, action in plays.items()}
-    timing = [tracks[owner] for owner in take.plays]
+    warnings = idle_keys.warnings(take)
+    timing = [tracks[owner] for owner in take.timekeepers]
     frames, fps = keys.sample_frames(timing, take.action, len(rig.joints), between=not imported)
     shapes = _shapes(objects, tracks)
     shaped: list[Any] = [key_of(obj) for obj, _ in shapes]
     with np.errstate(invalid="ignore", over="ignore"):
-        if stage.is_needed(rig) or any(map(stage.drivers, shaped)):
+        switches = any(path.endswith("rotation_mode") for found in timing for path in found)
+        if switches or stage.is_needed(rig) or any(map(stage.drivers, shaped)):
             every = dict.fromkeys(shaped) | plays
             (moves, turns, scales), weights = stage.play(rig, every, shapes, frames, progress)
         else:
             local = [rig.local(at, tracks[j.obj], frames) for at, j in enumerate(rig.joints)]
             moves, turns, scales = (np.stack(part, axis=1) for part in zip(*local, strict=True))
             weights = _weights(shapes, tracks, frames)
-        faults = [f for o in take.plays for f in keys.faults(tracks[o], o.name, scene_fps)]
+        judged = [o for o in take.plays if isinstance(o, Key) or o in rig.objects]
+        faults = [f for o in judged for f in keys.faults(tracks[o], o.name, scene_fps)]
     several = len({obj for obj, _ in shapes}) > 1
     shape_names = unique_names(f"{obj.name}/{name}" if several else name for obj, name in shapes)
     layout = BlenderLayout(
@@ -86,7 +90,7 @@ def read_take(
         fps,
         shape_names,
         weights,
-        Source(unit_m=metres, key_faults=tuple(faults), layout=layout),
+        Source(unit_m=metres, warnings=warnings, key_faults=tuple(faults), layout=layout),
     )
 
 

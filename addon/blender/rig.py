@@ -146,7 +146,18 @@ class Rig:
             return [joint.obj in body for joint in self.joints]
         bones = [joint.bone if joint.obj in self._bodies else None for joint in self.joints]
         deforming = [bool(bone and bone.use_deform) for bone in bones]
-        return deforming if any(deforming) else [bone is not None for bone in bones]
+        if not any(deforming):
+            return [bone is not None for bone in bones]
+        props = (c for obj in self._bodies for c in obj.children if c.parent_type == "BONE")
+        holding = {(prop.parent, prop.parent_bone) for prop in props if meshes_of(prop)}
+        return [
+            bool(bone and (bone.use_deform or _is_root(bone) or (joint.obj, bone.name) in holding))
+            for joint, bone in zip(self.joints, bones, strict=True)
+        ]
+
+
+def _is_root(bone: Any) -> bool:
+    return bone.parent is None and any(child.use_deform for child in bone.children_recursive)
 
 
 def with_ancestors(objects: Iterable[Object]) -> list[Object]:

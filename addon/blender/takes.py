@@ -9,7 +9,7 @@ from bpy.types import Action, Key, Object
 
 from . import actions, stage
 from .actions import Owner
-from .rig import bones_of, key_of, meshes_of
+from .rig import bones_of, key_of, meshes_of, with_ancestors
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,15 @@ class Take:
     def objects(self) -> list[Object]:
         return [owner for owner in self.plays if isinstance(owner, Object)]
 
+    @property
+    def timekeepers(self) -> list[Owner]:
+        """Whose keys set the length. A prop with an action of its own does not."""
+        if not any(obj.pose for obj in self.objects):
+            return list(self.plays)
+        lineage = with_ancestors(obj for obj in self.objects if obj.pose)
+        main = [o for o, action in self.plays.items() if o in lineage or action == self.action]
+        return list(dict.fromkeys([*main, *(o for o in self.plays if isinstance(o, Key))]))
+
 
 def part_name(action: Action, owner: Owner) -> str:
     """What a further owner's action is called where there are no slots to keep it in `action`."""
@@ -35,11 +44,21 @@ def part_name(action: Action, owner: Owner) -> str:
 
 
 def of_object(obj: Object, action: Action) -> Take:
-    """`action` on `obj`, with what goes along with it on the shape keys of its meshes."""
+    """`action` on `obj`, with what goes along with it: shape keys, props and IK targets."""
     plays: dict[Owner, Action] = {obj: action} if actions.curves(action, obj) else {}
     for key in filter(None, map(key_of, meshes_of(obj))):
         if companion := _companion(obj, action, key):
             plays[key] = companion
+    if obj.pose and plays and actions.assigned(obj) == action:
+        for other in [*obj.children_recursive, *sorted(stage.referred_to(obj), key=str)]:
+            playing = actions.assigned(other)
+            if (
+                playing
+                and not other.pose
+                and other != obj.parent
+                and _moves_something(playing, other)
+            ):
+                plays[other] = playing
     return Take(action.name, plays)
 
 
@@ -50,7 +69,9 @@ def of_scene() -> tuple[list[Take], int]:
         return by_action, active
     imported = _of_tracks()
     known = {action for take in imported for action in take.plays.values()}
-    return [*imported, *(take for take in by_action if take.action not in known)], 0
+    found = [*imported, *(take for take in by_action if take.action not in known)]
+    # A camera's take may come first.
+    return found, next((i for i, t in enumerate(found) if any(o.pose for o in t.objects)), 0)
 
 
 def _of_actions() -> tuple[list[Take], int]:
@@ -60,10 +81,18 @@ def _of_actions() -> tuple[list[Take], int]:
     joined = {a for take in takes for a in take.plays.values() if a != take.action}
     takes = [take for take in takes if take.action not in joined]
     for owner in owners(objects):
-        for index, take in enumerate(takes):
-            if owner in take.plays and take.plays[owner] == actions.assigned(owner):
-                return takes, index
+        for playing in _playing(owner):
+            for index, take in enumerate(takes):
+                if take.plays.get(owner) == playing:
+                    return takes, index
     return takes, 0
+
+
+def _playing(owner: Owner) -> list[Action]:
+    """The assigned action, then those that the NLA plays, from the top track down."""
+    tracks = list(owner.animation_data.nla_tracks) if owner.animation_data else []
+    strips = [s for track in tracks[::-1] if not track.mute for s in track.strips if not s.mute]
+    return list(filter(None, [actions.assigned(owner), *(strip.action for strip in strips)]))
 
 
 def _of_tracks() -> list[Take]:
@@ -94,6 +123,21 @@ def followers(objects: list[Object]) -> list[Object]:
     scene: Any = bpy.context.scene
     idle = (o for o in scene.objects if o.pose and o not in objects and not actions.assigned(o))
     return [obj for obj in idle if (stage.referred_to(obj) - {obj.parent}) & set(objects)]
+
+
+def figure(take: Take) -> list[Object]:
+    """The objects of the take's skeleton. A character's leaves out cameras and stray empties."""
+    objects = take.objects
+    if not objects:
+        holders = [obj for key in take.plays if isinstance(key, Key) for obj in users(key)]
+        return list(dict.fromkeys(obj.find_armature() or obj for obj in holders))
+    below = [child for obj in objects for child in obj.children_recursive]
+    rigs = [*(obj for obj in objects if obj.pose), *followers(objects)]
+    rigs = rigs or [child for child in below if child.pose]
+    if not rigs:
+        return [*objects, *below]
+    lineage = with_ancestors(rigs)
+    return list(dict.fromkeys([*rigs, *(o for o in objects if o in lineage or meshes_of(o))]))
 
 
 def _by_prominence() -> list[Object]:

@@ -38,6 +38,17 @@ def why_not_keyable(obj: Object) -> str | None:
     return None
 
 
+def free(obj: Any) -> None:
+    """Turn off the constraints and drivers that act on top of an object's keys, for good."""
+    if obj.library:
+        raise MotionwrightError(str(why_not_keyable(obj)))
+    for curve in stage.drivers(obj):
+        obj.animation_data.drivers.remove(curve)
+    for holder in (obj, *(obj.pose.bones if obj.pose else ())):
+        for constraint in holder.constraints:
+            constraint.enabled = False
+
+
 def write_action(obj: Object, clip: Clip, name: str, *, assign: bool = True) -> Action:
     """A new action that plays `clip` on `obj` and on the shape keys of its meshes.
 
@@ -45,7 +56,7 @@ def write_action(obj: Object, clip: Clip, name: str, *, assign: bool = True) -> 
     bone as far from its rest as the clip's joint is from its own. Constraints and drivers act on
     top of the keys: see `why_not_keyable`. An action that this one displaces is kept in the file.
     """
-    return _write([obj], clip, name, assign).action
+    return write_objects([obj], clip, name, assign=assign).action
 
 
 def write_take(clip: Clip, name: str, *, assign: bool = True) -> takes.Take:
@@ -54,10 +65,13 @@ def write_take(clip: Clip, name: str, *, assign: bool = True) -> takes.Take:
     if not isinstance(layout, BlenderLayout):
         raise MotionwrightError(f"{clip.name!r} was not read from Blender's objects")
     names = dict.fromkeys(owner for _, owner, _ in (*layout.joints, *layout.shapes))
-    return _write([bpy.data.objects[name] for name in names], clip, name, assign)
+    return write_objects([bpy.data.objects[name] for name in names], clip, name, assign=assign)
 
 
-def _write(objects: list[Object], clip: Clip, name: str, assign: bool) -> takes.Take:
+def write_objects(
+    objects: list[Object], clip: Clip, name: str, *, assign: bool = True
+) -> takes.Take:
+    """`write_action` for several objects."""
     rig = Rig(objects)
     frames = clip.times * actions.scene_fps()
     frames = np.where(np.abs(frames - frames.round()) < _SAME_FRAME, frames.round(), frames)

@@ -177,6 +177,37 @@ def test_a_child_that_is_left_out_stays_out(bpy, hero):
     assert b"Coat" not in out.read_bytes()
 
 
+@pytest.mark.parametrize("own_action", [False, True])
+def test_an_empty_that_leads_the_rig_is_read_and_exported_with_it(bpy, rig, tmp_path, own_action):
+    rigs.body(rig)
+    if own_action:
+        rigs.sway(rig)
+    ik = rigs.reach(rig)
+    ik.target = handle = rigs.add("Handle")
+    rigs.key(handle, "location", {1: (0.1, 0, 0.1), 13: (0.1, -0.4, 0.4)})
+    (clip,) = read(rigs.save(tmp_path / "reach.blend")).values()
+    assert rigs.error(clip, bpy.data.objects["Rig"]) < 1e-4
+    files.save_file(tmp_path / "reach.glb")
+    assert puppet.apart_m(clip, read(tmp_path / "reach.glb")[clip.name]) < 1e-4
+
+
+def test_without_an_active_action_the_nla_gives_the_default(rig, tmp_path):
+    rigs.sway(rig, "Amble")
+    actions.stash(rig, rigs.sway(rig, "Walk"), "Track")
+    rig.animation_data.nla_tracks[0].mute = False
+    actions.assign(rig, None)
+    assert clips.read_file(str(rigs.save(tmp_path / "nla.blend")), FIRST)[0].name == "Walk"
+
+
+def test_a_camera_is_no_part_of_a_character(bpy, rig, tmp_path):
+    rigs.body(rig)
+    walk, camera = rigs.sway(rig), rigs.add("Camera", bpy.data.cameras.new("Camera"))
+    rigs.key(camera, "location", {1: (0, 0, 0), 13: (1, 0, 0)})
+    both = takes.Take("Shot", {rig: walk, camera: actions.assigned(camera)})
+    files.save_file(tmp_path / "Shot.usdc", animations=[both])
+    assert "Camera" not in read(tmp_path / "Shot.usdc")["Shot"].skeleton.names
+
+
 def test_an_fbx_bone_that_lines_up_with_its_parent_can_still_move(bpy, rig, tmp_path):
     rigs.start(rig, "Stretch")
     rigs.key(rig.pose.bones["Foot"], "location", {0: (0, 0, 0), 5: (0, 0.2, 0)})

@@ -184,6 +184,38 @@ def test_bad_keys_are_mended_and_reported(either):
     assert np.isfinite(kinematics.world_positions(clip)).all()
 
 
+def test_keys_that_move_nothing_are_named(rig):
+    rigs.start(rig, "Nod")
+    rigs.key(rig.pose.bones["Foot"], "rotation_euler", {1: (0, 0, 0), 9: (1, 0, 0)})
+    with pytest.raises(MotionwrightError, match=r"'Foot' has rotation_euler keys.*QUATERNION"):
+        read_clip(rig)
+    actions.curves(rigs.sway(rig), rig)[0].data_path = actions.bone_path("Tail", "location")
+    assert read_clip(rig).source.warnings == (
+        "some keys of 'Sway' move nothing: 'Rig' has no 'Tail'",
+    )
+
+
+def test_offset_cycles_are_read_over_one_period(rig):
+    action = rigs.sway(rig)
+    rigs.key(rig.pose.bones["Foot"], "location", {5: (0, 0, 0), 8: (1, 0, 0), 17: (0, 0, 0)})
+    for curve in actions.curves(action, rig):
+        curve.modifiers.new("CYCLES")
+    clip = read_clip(rig)
+    assert (clip.frame(0), clip.frame(-1)) == (1, 13)
+    assert clip.translations[0] == pytest.approx(clip.translations[-1])
+
+
+def test_a_prop_plays_along_and_its_bone_and_the_root_count(rig):
+    rigs.sway(rig)
+    rig.data.bones["Hips"].use_deform = False
+    sword = rigs.body(name="Sword")
+    sword.parent, sword.parent_type, sword.parent_bone = rig, "BONE", "Target"
+    rigs.key(sword, "rotation_euler", {1: (0, 0, 0), 13: (1, 0, 0), 90: (1, 0, 0)})
+    clip = read_clip(rig)
+    assert (len(clip), clip.skeleton.is_bone.sum()) == (13, len(rigs.BONES))
+    assert np.ptp(clip.rotations[:, clip.skeleton.index("Sword")], axis=0).max() > 0.4
+
+
 def test_nothing_to_read_is_an_error(rig):
     with pytest.raises(MotionwrightError, match="'Rig' has no action"):
         read_clip(rig)
