@@ -32,7 +32,11 @@ if TYPE_CHECKING:
     from .learn.augment import augment as augment
     from .learn.augment_pipeline import load_pipeline as load_pipeline
     from .learn.bridge import to_bvh as to_bvh
+    from .learn.recipe import Recipe as Recipe
+    from .learn.recipe import Step as Step
     from .learn.recipe import read_recipe as read_recipe
+    from .learn.recipe import write_recipe as write_recipe
+    from .learn.stats_file import load_stats as load_stats
     from .motion.clip import Clip as Clip
     from .motion.kinematics import world_positions as world_positions
     from .motion.roles import find_roles as find_roles
@@ -63,6 +67,10 @@ _MODULE_OF = {
     "load_pipeline": "learn.augment_pipeline",
     "to_bvh": "learn.bridge",
     "read_recipe": "learn.recipe",
+    "Recipe": "learn.recipe",
+    "Step": "learn.recipe",
+    "write_recipe": "learn.recipe",
+    "load_stats": "learn.stats_file",
     "Clip": "motion.clip",
     "world_positions": "motion.kinematics",
     "find_roles": "motion.roles",

@@ -65,7 +65,7 @@ def velocity_gaps(clip: Clip, roles: Roles, is_open: bool = False) -> VelocityGa
 
 
 def pelvis_gap_cm(clip: Clip, roles: Roles, is_open: bool = False) -> tuple[float, float]:
-    """The pelvis's change of linear velocity at the seam, and its usual one, per frame at 30 fps."""
+    """The change of the pelvis's velocity at the seam, and its usual one, per frame at 30 fps."""
     path = 100 * kinematics.joint_matrices(clip, roles.pelvis)[:, None, :3, 3]
     motion = _Velocities(
         clip, path, is_open, lambda a, b, t: a + (b - a) * t[..., None], lambda a, b: b - a
@@ -74,7 +74,7 @@ def pelvis_gap_cm(clip: Clip, roles: Roles, is_open: bool = False) -> tuple[floa
 
 
 class _Velocities:
-    """Of (F, N, width) values: `steps` from key to key, and at each key `arriving` and `leaving`."""
+    """Of (F, N, width) values: `steps` between keys, and `arriving` and `leaving` at each."""
 
     def __init__(
         self,

@@ -82,7 +82,7 @@ def add_reading(parser: ArgumentParser) -> None:
         "--src-up",
         type=parsed_by(axes.parse_axis),
         metavar="AXIS",
-        help="a BVH file's up axis, such as y, z or --src-up=-z (default: inferred)",
+        help="a BVH file's up axis, such as y, z or -z (default: inferred)",
     )
     group.add_argument(
         "--allow-outside",

@@ -148,7 +148,7 @@ def _outcome(command: str, words: list[str]) -> "Outcome":
     try:
         parser = parser_for(command)
         parser.allow_abbrev = False  # an abbreviation would break when a flag is added
-        outcome: Outcome = parser.parse_args(words, args).run(args)
+        outcome: Outcome = parser.parse_args(_with_axes_joined(words), args).run(args)
         return outcome
     except MotionwrightError as error:
         problem = Problem.of(error, _source(args))
@@ -159,6 +159,17 @@ def _outcome(command: str, words: list[str]) -> "Outcome":
     except Exception as error:
         problem = Problem(_source(args), _missing_library(error) or _crash(error))
     return Outcome("", "error", errors=(problem,))
+
+
+def _with_axes_joined(words: list[str]) -> list[str]:
+    """`--up -z` as `--up=-z`: argparse would take the axis for a flag."""
+    joined: list[str] = []
+    for word in words:
+        if word.lower() in ("-x", "-y", "-z") and joined and joined[-1].startswith("--"):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _source(args: Namespace) -> str:

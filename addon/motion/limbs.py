@@ -159,4 +159,8 @@ def _hinge(body: Anatomy, chain: tuple[int, ...]) -> tuple[int, int] | tuple[Non
 def _toe(body: Anatomy, end: int, lowest: int) -> int | None:
     named = (joint for joint in body.skeleton.subtree(end)[1:] if body.names[joint].part == "toe")
     first = body.children[end][0] if body.children[end] else None
-    return next(named, lowest if lowest != end else first)
+    toe = next(named, None)
+    if toe is None:
+        return lowest if lowest != end else first
+    is_nub = not body.children[toe] and body.parents[toe] != end
+    return body.parents[toe] if is_nub else toe

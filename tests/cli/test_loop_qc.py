@@ -78,6 +78,12 @@ def test_what_was_not_judged_exits_2(words):
     assert result.err.startswith("error: ")
 
 
+def test_an_axis_may_have_a_sign():
+    result = run("loop-qc", "--src", SAMPLES / "walk.bvh", "--src-up", "-z")
+    assert result.code == 0
+    assert "up axis" not in result.out
+
+
 def test_a_crash_exits_2(monkeypatch):
     monkeypatch.setattr(loop_qc, "check_loop", lambda *_: 1 / 0)
     result = run("loop-qc", "--src", SAMPLES / "walk.glb", "--json", "-")
