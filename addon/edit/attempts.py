@@ -19,6 +19,7 @@ from .draft import Draft, without_drift
 from .loop_options import LoopFixOptions
 from .offsets import Fade
 
+_JERKS = frozenset({"velocity_gap", "root_velocity"})
 _MORE_SKATE = 1.03
 _LOOSER_SKATE = 0.95
 _SINK_M = 0.005
@@ -51,7 +52,7 @@ def best(draft: Draft, options: LoopFixOptions, progress: Progress, *, is_cut: b
     failed = failures(check_loop(draft.finish(draft.clip), draft.settings, draft.roles))
     if not failed and not is_cut and not options.lock_feet and seam.is_exact(draft.clip):
         return _judged(draft, draft.clip, None)
-    jerks, fades = is_cut or "velocity_gap" in failed, _fades(draft, options)
+    jerks, fades = is_cut or not _JERKS.isdisjoint(failed), _fades(draft, options)
     enough_m = _MORE_SKATE * draft.source_slid_m + _NO_SKATE_M * draft.contacts.scale
 
     def faults(attempt: Attempt) -> tuple[int, float]:

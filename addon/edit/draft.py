@@ -51,16 +51,22 @@ class Draft:
 
 
 def prepare(
-    clip: Clip, roles: Roles, settings: LoopSettings, options: LoopFixOptions, *, is_cut: bool
+    clip: Clip,
+    roles: Roles,
+    settings: LoopSettings,
+    options: LoopFixOptions,
+    *,
+    is_cut: bool,
+    mend_ends: bool,
 ) -> Draft:
     """`is_cut` says that the clip is a piece of a take, whose ends were chosen to match."""
     steps = []
+    if mend_ends:
+        clip, step = ends.mend_last_key(clip, roles.pelvis)
+        steps += [step] if step else []
     straight = float(np.radians(options.straight_deg))
     contacts, trip = _survey(clip, roles, straight, options.in_place or settings.root_motion)
 
-    if not is_cut and not trip and (moving := ends.without_stall(clip)) is not clip:
-        clip, contacts = moving, find_contacts(moving, roles)
-        steps.append("moved on the last key, which repeated the one before it")
     still = root_motion.take_off(clip, roles, trip, for_good=True) if trip else clip
     loop = measure(still, replace(settings, root_motion=False, ends="closed"), roles)
     is_open = loop.is_open and not options.find

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..motion import quat
+from ..motion import kinematics, quat
 from ..motion.arrays import Floats, length
 from ..motion.clip import Clip
 from .offsets import TURNS, VECTORS, Space
@@ -68,17 +68,24 @@ def _extended(clip: Clip, key: Callable[[Floats, Space], Floats]) -> Clip:
     )
 
 
-def without_stall(clip: Clip) -> Clip:
-    """A fast cycle whose last key only repeats the one before, with that key halfway to the first.
-
-    An exporter that samples one frame past the last key leaves such a stall.
-    """
+def mend_last_key(clip: Clip, pelvis: int) -> tuple[Clip, str]:
+    """The clip without the usual slips in closing a cycle, and what was done, if anything."""
     if len(clip) < 6:
-        return clip
+        return clip, ""
     steps = TURNS.minus(np.roll(clip.rotations, -1, axis=0), clip.rotations)
     first, before, last, wrap = (float(np.linalg.norm(steps[key])) for key in (0, -3, -2, -1))
-    if not (last < 0.05 * before and 0.75 < wrap / (first + before + 1e-9) < 1.3):
-        return clip
-    return _extended(
-        clip.take(slice(-1)), lambda v, space: space.plus(v[-1], space.minus(v[0], v[-1]) / 2)
-    )
+    hips = kinematics.world_positions(clip)[:, pelvis]
+    moves = length(np.diff(hips, axis=0))
+    if moves[-1] > 4 * moves[:-1].max() > 0 and length(hips[-1] - hips[0]) < 0.05 * moves[-1]:
+        return clip.take(slice(-1)), "dropped the last key, which jumped back to the start"
+    if last >= 0.05 * before or moves[-1] > 0.05 * moves[-2] + 1e-6:
+        return clip, ""
+    if wrap < 0.05 * min(first, before):
+        return clip.take(slice(-1)), "dropped the last key, which repeated the closing key"
+    # An exporter that samples one frame past the last key leaves a stall, and then a double step.
+    if 0.75 < wrap / (first + before) < 1.3 and length(hips[-1] - hips[0]) < 4 * moves.max() + 1e-6:
+        halfway = _extended(
+            clip.take(slice(-1)), lambda v, space: space.plus(v[-1], space.minus(v[0], v[-1]) / 2)
+        )
+        return halfway, "moved on the last key, which repeated the one before it"
+    return clip, ""

@@ -94,7 +94,9 @@ def fix_loop(
     # A turn that already chains cleanly was meant.
     if not is_cut and settings.root_motion and is_closed(piece, roles):
         options = replace(options, straight_deg=0.0)
-    first = prepare(piece, roles, settings, options, is_cut=is_cut)
+    first = prepare(
+        piece, roles, settings, options, is_cut=is_cut, mend_ends=not (is_cut or is_sound)
+    )
     _require_cycle(first, options)
     best = attempts.best(first, options, part(progress, 0.6, 1.0), is_cut=is_cut)
     unfixed = first.finish(first.clip)

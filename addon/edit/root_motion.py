@@ -59,7 +59,7 @@ def find_trip(clip: Clip, roles: Roles, contacts: Contacts, straight: float = 0.
     climbs = leader != roles.pelvis or (
         len(soles) > 0 and np.all(soles[:, 2] * np.sign(offset[2]) > _STAIR_M * scale)
     )
-    rise_m = float(offset[2]) if climbs else 0.0
+    rise_m = float(offset[2] if leader == roles.pelvis else carried.offset[2]) if climbs else 0.0
     distance_m = float(np.hypot(length(offset[:2]), rise_m))
 
     # Feet that arrive with the body, and did not slide there, have walked.
@@ -99,7 +99,9 @@ def to_origin(clip: Clip, roles: Roles, trip: Trip) -> Clip:
             turn -= aside
     else:
         turn, here = -float(quat.twist(turned[0])), points[0]
-    home = 0j if roles.root is None else on_floor(kinematics.rest_positions(skeleton)[leader])
+    # Without a root bone the hips' rest offset is often wherever the capture began.
+    anchor = int(skeleton.parents[leader]) if roles.root is None else leader
+    home = 0j if anchor < 0 else complex(on_floor(kinematics.rest_positions(skeleton)[anchor]))
     placed = Path.fixed(len(clip), turn, home - np.exp(1j * turn) * here)
     return paths.move(clip, dict.fromkeys(trip.movers, placed))
 

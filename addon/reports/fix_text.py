@@ -12,6 +12,7 @@ GAPS = {
     "pose_gap": ("pose gap", "°"),
     "velocity_gap": ("velocity gap", "°/f"),
     "root_drift": ("root drift", " cm"),
+    "root_velocity": ("root velocity", " cm/f"),
     "lead_in": ("lead in", " frames"),
     "open_loop": ("open loop", " frames"),
     "translation_gap": ("translation gap", " cm"),

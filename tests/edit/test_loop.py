@@ -95,6 +95,18 @@ def test_a_missing_closing_key_and_a_lead_in_are_mended_exactly(walk):
     assert fixed.times == pytest.approx(walk.times, abs=1e-6) and apart_m(fixed, walk) < 1e-6
 
 
+def test_a_doubled_closing_key_is_dropped(walk):
+    doubled = walks.keys(walk, [*range(31), 30])
+    fixed = fix_loop(doubled, settings=LoopSettings(vel_deg=5)).clip
+    assert len(fixed) == 31 and apart_m(fixed, walk) < 1e-3
+
+
+def test_a_first_key_pasted_over_the_last_does_not_undo_the_travel(take):
+    cycle = fix_loop(take, Options(find=True), TRAVELLING).clip
+    pasted = walks.keys(cycle, [*range(len(cycle) - 1), 0])
+    assert apart_m(fix_loop(pasted, settings=TRAVELLING).clip, cycle) < 0.003
+
+
 def test_open_ends_are_written_open(walk):
     limits = LoopSettings(ends="open")
     for source in (walk, turned(walk, "LeftArm", 20 * ramp(walk)).take(slice(-1))):
@@ -201,7 +213,9 @@ def test_a_scaled_or_mirrored_armature_gets_the_same_bends(take, scale):
 @pytest.mark.parametrize("keys", [2, 3, 5])
 def test_a_clip_of_very_few_keys_is_closed(walk, keys):
     source = walks.keys(turned(walk, "LeftArm", 300 * ramp(walk)), np.arange(keys))
-    assert fix_loop(source, Options(lock_feet=True)).passes
+    fix = fix_loop(source, Options(lock_feet=True))
+    # Three keys can only go out and come back, and the verdict says so.
+    assert fix.after[0].value < 1e-6 and fix.passes == (keys != 3)
 
 
 def test_a_spinning_prop_without_legs_goes_on_spinning():

@@ -49,7 +49,12 @@ def loop_summary(fix: LoopFix) -> Summary:
     for old, new in fix_text.gap_rows(fix.before, fix.after):
         label, unit = fix_text.GAPS[old.check]
         unit = " f" if unit == " frames" else unit
-        name = label.removesuffix(" gap").removeprefix("root ").title()
+        name = (
+            label.removesuffix(" gap")
+            .replace("root drift", "drift")
+            .replace("root velocity", "lurch")
+            .title()
+        )
         rows.append((name, _from_to(old.value or 0, new.value or 0, unit)))
     if fix.skate_cm:
         rows.append(("Skate", _from_to(*fix.skate_cm, " cm")))

@@ -23,18 +23,5 @@ def steps():
     yield 2.0
     yield from window.screenshot(window.ROOT / "docs/images/find-cycles.png")
 
-    # A take that hovers, with a pop in its chest.
-    rig = bpy.context.view_layer.objects.active
-    for curve in rig.animation_data.action.fcurves:
-        if curve.data_path == 'pose.bones["Chest"].rotation_quaternion' and curve.array_index == 1:
-            curve.keyframe_points[12].co.y += 0.25
-    rig.location.z = 0.15
-    bpy.context.scene.frame_set(12)
-    window.show_only("MOTIONWRIGHT_PT_fix", "MOTIONWRIGHT_PT_clean_up")
-    chosen.cycle, chosen.show_clean_preview = "whole", True
-    window.look_at(target=(0.1, -0.1, 1.0), distance=3.0, turn=1.35)
-    yield 2.0
-    yield from window.screenshot(window.ROOT / "docs/images/clean-up.png")
-
 
 window.drive(steps())
