@@ -1,6 +1,8 @@
 """The zip, installed in a clean Blender."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -9,10 +11,10 @@ import pytest
 
 import motionwright
 
-from support import ROOT, blender_program, run_blender
+from support import ROOT, blender_program, run, run_blender
 
 STARTUP = """
-import sys, time, addon_utils
+import sys
 name = "bl_ext.user_default.motionwright"
 assert name in sys.modules, "not enabled"
 print("HEAVY", sorted({"numpy", "scipy"} & set(sys.modules)))
@@ -64,3 +66,21 @@ def test_a_bare_checkout_borrows_the_extensions_libraries(installed, tmp_path):
     result = run_blender(*words, env=installed)
     assert result.returncode == 0, result.stderr
     assert (tmp_path / "set.npz").exists()
+
+
+@pytest.mark.program
+def test_an_animator_fixes_and_exports_a_take_and_no_preview_outlives_its_rig(installed, tmp_path):
+    if not shutil.which("xvfb-run"):
+        pytest.skip("the window needs xvfb-run")
+    script = ("tests/run_window.py", "tests/animator.py", "samples/raw_take.bvh", tmp_path)
+    result = subprocess.run(
+        [sys.executable, *script],
+        capture_output=True,
+        text=True,
+        cwd=ROOT,
+        env={**os.environ, **installed},
+    )
+    said = result.stdout + result.stderr
+    assert result.returncode == 0, said
+    assert "Traceback" not in said
+    assert run("loop-qc", "--src", tmp_path / "hero.glb").code == 0

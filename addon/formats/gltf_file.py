@@ -18,7 +18,7 @@ from ..errors import MotionwrightError
 from ..motion import quat
 from ..motion.arrays import Floats
 from . import meshopt
-from .options import ReadOptions
+from .options import MAX_MADE_UP, ReadOptions
 
 Json = dict[str, Any]
 
@@ -72,10 +72,10 @@ class Document:
         entry = self.item("accessors", index)
         count, width = entry["count"], WIDTHS[entry["type"]]
         dtype = np.dtype(COMPONENTS[entry["componentType"]])
-        if not 0 <= count * width <= MAX_ACCESSOR_VALUES:
+        limit = MAX_ACCESSOR_VALUES if "bufferView" in entry else MAX_MADE_UP
+        if not 0 <= count * width <= limit:
             raise MotionwrightError(
-                f"accessor {index} claims {count:,} elements; the limit is"
-                f" {MAX_ACCESSOR_VALUES:,} values"
+                f"accessor {index} claims {count:,} elements; the limit is {limit:,} values"
             )
         if "bufferView" in entry:
             raw = self._elements(entry, dtype, count, width)

@@ -7,6 +7,8 @@ from ..errors import MotionwrightError
 MAX_JOINTS = 10_000
 MAX_FRAMES = 2_000_000
 MAX_JOINT_FRAMES = 50_000_000
+MAX_MADE_UP = 5_000_000
+"""Values that a file asks for without holding them, so that a tiny file cannot take gigabytes."""
 MAX_DEPTH = 500
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..errors import MotionwrightError
 from ..motion.arrays import Floats
-from .options import require_within_limits
+from .options import MAX_MADE_UP, require_within_limits
 
 DEFAULT_FPS = 30.0
 COMMON_RATES = (30.0, 24.0, 25.0, 60.0, 50.0, 48.0, 120.0, 100.0)
@@ -22,6 +23,11 @@ def timeline(key_times: Iterable[Floats], joints: int) -> tuple[Floats, float]:
     fps = _rate(keys)
     pieces = np.maximum(np.round(np.diff(keys) * fps), 1)
     require_within_limits(int(pieces.sum()) + 1, joints)
+    if (pieces.sum() + 1 - len(keys)) * joints > MAX_MADE_UP:
+        raise MotionwrightError(
+            f"the keys lie so far apart ({keys[-1] - keys[0]:,.0f} s in all) that the frames between"
+            f" them, times joints, are over the limit of {MAX_MADE_UP:,}"
+        )
     marks = np.concatenate([[0], np.cumsum(pieces)])
     return np.interp(np.arange(marks[-1] + 1), marks, keys), fps
 
