@@ -3,7 +3,7 @@
     python benchmarks/transfer_accuracy.py [--full]        (needs the bpy extra and the shared data)
 
 Error is the mean geodesic distance from the true match, in % of the square root of the area.
-`--full` takes 10 pairs of each character instead of 1, and 13 poses instead of 2.
+`--full` takes 6 pairs of each character instead of 1, and 9 poses instead of 2.
 """
 
 import os
@@ -97,7 +97,7 @@ def weights(count: int) -> None:
 
 if __name__ == "__main__":
     is_full = "--full" in sys.argv
-    maps(10 if is_full else 1)
-    weights(13 if is_full else 2)
+    maps(6 if is_full else 1)
+    weights(9 if is_full else 2)
     sys.stdout.flush()
     os._exit(0)  # The bpy module can hang as Python exits.

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Object
 
 from ..errors import MotionwrightError
 from ..files import require_file
@@ -37,16 +37,10 @@ def run(request: TransferRequest, progress: Progress) -> TransferResult:
         _add(request.dst, request.reading)
     scene: Any = bpy.context.scene
     target = _choose(list(scene.objects), request.dst_objects, request.dst)
-    # The source's objects must keep their names until they are chosen, and the target's for good.
-    own_names = {block: block.name for block in (*bpy.data.objects, *bpy.data.actions)}
-    _rename({block: f".target {index}" for index, block in enumerate(own_names)})
-    added = _add(request.src, request.reading)
-    source = _choose(added, request.src_objects, request.src)
-    source_names = [obj.name for obj in source.objects]
+    before = {*bpy.data.objects, *bpy.data.actions}
+    source, source_names = _add_source(request)
+    brought = {*bpy.data.objects, *bpy.data.actions} - before
     take_names = {take.action: take.name for take in takes.of_scene()[0]}
-    brought = {b for b in (*bpy.data.objects, *bpy.data.actions) if b not in own_names}
-    _rename({b: f"{b.name} (source)" for b in brought if b.name in own_names.values()})
-    _rename(own_names)
 
     found = request.match(source.surface(), target.surface(), part(progress, 0.1, 0.8))
     result = TransferResult.of(found, source_names, [obj.name for obj in target.objects])
@@ -63,11 +57,46 @@ def run(request: TransferRequest, progress: Progress) -> TransferResult:
     names = {copy: take_names.get(action, action.name) for action, copy in copies.items()}
     _remove_source(target, brought, old_rig, carried)
     for copy, name in names.items():
-        copy.name = name
+        if name not in bpy.data.actions:
+            copy.name = name
         actions.stash(target.armature, copy, name)  # type: ignore[arg-type]
     progress(0.9, "Saving")
-    files.save_file(request.out)
+    result = replace(result, warnings=(*result.warnings, *_lost(target, carried, request.out)))
+    files.save_file(request.out, colours=True)
     return replace(result, carried=replace(carried, actions=tuple(names.values())))
+
+
+def _add_source(request: TransferRequest) -> tuple[Body, list[str]]:
+    """The source, and the names that its objects have in their own file."""
+    scene: Any = bpy.context.scene
+    if _is_blend(request.src) and require_file(request.src).samefile(request.dst):
+        if not (request.src_objects and request.dst_objects):
+            raise MotionwrightError(
+                "within one file, give --src-object and --dst-object", request.src
+            )
+        source = _choose(list(scene.objects), request.src_objects, request.src)
+        return source, [obj.name for obj in source.objects]
+    # The source's objects must keep their names until they are chosen, and the target's for good.
+    own_names = {block: block.name for block in (*bpy.data.objects, *bpy.data.actions)}
+    _rename({block: f".target {index}" for index, block in enumerate(own_names)})
+    source = _choose(_add(request.src, request.reading), request.src_objects, request.src)
+    names = [obj.name for obj in source.objects]
+    taken = set(own_names.values())
+    blocks = (*bpy.data.objects, *bpy.data.actions)
+    _rename({block: f"{block.name} (source)" for block in blocks if block.name in taken})
+    _rename(own_names)
+    return source, names
+
+
+def _lost(target: Body, carried: Carried, out: str) -> list[str]:
+    """A warning about the carried attributes that the exporter may leave out."""
+    suffix = Path(out).suffix.lower()
+    if suffix not in (".glb", ".gltf", ".fbx"):
+        return []
+    colours = meshes.data(target.objects[0]).color_attributes
+    lost = [name for name in carried.attributes if name not in colours]
+    advice = "write a .blend to be sure of them"
+    return [f"Blender's exporter may leave out {', '.join(lost)}: {advice}"] if lost else []
 
 
 def _is_blend(path: str) -> bool:
@@ -93,9 +122,6 @@ def _append(path: str) -> list[Object]:
     """The objects of a .blend's first scene, with its actions and its rate."""
     file = require_file(path).absolute()
     scene: Any = bpy.context.scene
-    # Blender will not append from the file that is open, which it knows by its path alone.
-    if bpy.data.filepath and Path(bpy.data.filepath) == file:
-        raise MotionwrightError("the source and the target are one .blend: use the panel", path)
     libraries: Any = bpy.data.libraries
     try:
         with libraries.load(str(file)) as (there, here):
@@ -175,7 +201,7 @@ def _choose(objects: list[Object], names: Sequence[str], path: str) -> Body:
 
 
 def _remove_source(
-    target: Body, brought: set[Object | Action], old_rig: Object | None, carried: Carried
+    target: Body, brought: set[Any], old_rig: Object | None, carried: Carried
 ) -> None:
     """Leave of the source what the target now hangs from, and drop a rig that nothing uses."""
     rig = target.armature

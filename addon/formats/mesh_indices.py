@@ -10,6 +10,8 @@ from ..motion.arrays import Ints
 from .mesh_data import lines_of
 
 _SEPARATORS = re.compile(r"[;,|]|->")
+_CELL_ERROR = re.compile(r"#(?=[A-Z/0]+[!?]|N/A)")  # a spreadsheet's, which is no comment
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")
 
 
 def read_landmarks(path: PathLike) -> Ints:
@@ -31,12 +33,13 @@ def _read(path: PathLike, width: int, expected: str) -> tuple[Ints, list[str]]:
     """The rows, and the words of the last line above them that has no digit."""
     rows: list[list[int]] = []
     heading: list[str] = []
-    text = _SEPARATORS.sub(" ", read_text(path)).replace('"', " ")
+    text = _SEPARATORS.sub(" ", _CELL_ERROR.sub("", read_text(path))).replace('"', " ")
     for line, words in lines_of(text):
         if not rows and not any(letter.isdigit() for word in words for letter in word):
             heading = [word.lower() for word in words]
             continue
-        indices = [_index(word) for word in words]
+        is_named = len(words) > width and words[width][0].isalpha()  # as in `12 40 left hand`
+        indices = [_index(word) for word in (words[:width] if is_named else words)]
         if len(indices) != width or min(indices) < 0:
             found = " ".join(words)[:60]
             raise MotionwrightError(f"line {line}: expected {expected}, found {found!r}", path)
@@ -48,6 +51,8 @@ def _read(path: PathLike, width: int, expected: str) -> tuple[Ints, list[str]]:
 
 def _index(word: str) -> int:
     """-1 for what is none. numpy's `savetxt` writes 12 as 1.2e+01."""
+    if _THOUSANDS.fullmatch(word):  # 2.000 may be 2 or 2000
+        return -1
     try:
         value = float(word)
     except ValueError:

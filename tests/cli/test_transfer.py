@@ -82,3 +82,17 @@ def test_a_rigged_target_is_replaced_only_on_request(bpy, tmp_path):
     assert sorted(obj.type for obj in bpy.data.objects) == ["ARMATURE", "MESH"]
     assert len(bpy.data.actions) == 1
     assert run("loop-qc", "--src", tmp_path / "out.blend").code == 0  # the source's clean walk
+
+
+def test_two_objects_of_one_blend(bpy, tmp_path):
+    bpy.ops.import_scene.gltf(filepath=str(SAMPLES / "walk.glb"), disable_bone_shape=True)
+    twin = bpy.data.objects.new("Twin", bpy.data.objects["Body"].data.copy())
+    bpy.context.scene.collection.objects.link(twin)
+    twin.vertex_groups.clear()
+    scene = tmp_path / "scene.blend"
+    bpy.ops.wm.save_as_mainfile(filepath=str(scene), copy=True)
+    words = ("transfer", "--src", scene, "--dst", scene, "--out", scene, "--src-object", "Body")
+    assert "no object is called 'Twim'" in run(*words, "--dst-object", "Twim").err
+    assert run(*words, "--dst-object", "Twin").code == 0
+    bpy.ops.wm.open_mainfile(filepath=str(scene))
+    assert bpy.data.objects["Twin"].find_armature() == bpy.data.objects["Body"].find_armature()

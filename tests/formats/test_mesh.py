@@ -108,7 +108,7 @@ def test_a_written_ply_reads_back_here_and_in_blender(tmp_path, bpy):
 @pytest.mark.parametrize(
     "text",
     [
-        "1 2\n30 4\n",
+        "1 2\n30 4 left hand\n",
         "\ufeffsource,target\r\n1,2\r\n\r\n30,4 # the nose",
         "target;source\n2;1\n4;30\n",
         "1.0e+00\t2.0e+00\n3.0e+01\t4.0e+00\n",
@@ -118,7 +118,7 @@ def test_landmarks_as_people_write_them(tmp_path, text):
     assert read_landmarks(saved(tmp_path, "marks.txt", text)).tolist() == [[1, 2], [30, 4]]
 
 
-@pytest.mark.parametrize("line", ["3", "3 4 5", "-1 2", "1.5 2", "nose 4"])
+@pytest.mark.parametrize("line", ["3", "3 4 5", "-1 2", "1.5 2", "nose 4", "2.000 4", "#REF!,4"])
 def test_a_bad_landmark_is_named_by_its_line(tmp_path, line):
     with pytest.raises(MotionwrightError, match="line 2: expected two vertex indices"):
         read_landmarks(saved(tmp_path, "marks.txt", f"1 2\n{line}\n"))

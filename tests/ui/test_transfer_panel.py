@@ -29,15 +29,14 @@ def heads(rig):
     return {bone.name: np.array(rig.matrix_world @ bone.head) for bone in rig.pose.bones}
 
 
-@pytest.mark.parametrize("rest_pose", ["target", "source"])
-def test_the_statue_walks_as_the_source_does(addon, walker, rest_pose):
+def test_the_statue_walks_as_the_source_does(addon, walker):
     from motionwright.blender import actions, meshes
 
     addon.ops.import_scene.gltf(filepath=str(SAMPLES / "statue.glb"))
     statue, rig = addon.data.objects["Statue"], walker.find_armature()
     statue.location.x = 2
     before = meshes.evaluated_positions(statue)
-    choose(addon, rig, statue).rest_pose = rest_pose
+    chosen = choose(addon, rig, statue)
     assert addon.ops.motionwright.transfer() == {"FINISHED"}
 
     fitted = statue.find_armature()
@@ -46,16 +45,20 @@ def test_the_statue_walks_as_the_source_does(addon, walker, rest_pose):
     assert weights.sum(axis=1) == pytest.approx(1, abs=1e-5)
     assert (weights > 0).sum(axis=1).max() <= 4
     assert statue.vertex_groups[int(weights[before[:, 2].argmax()].argmax())].name == "LeftHand"
-    after = meshes.evaluated_positions(statue)
-    if rest_pose == "target":
-        assert after == pytest.approx(before, abs=1e-4)
-    else:
-        assert np.ptp(after, axis=0)[[0, 2]] == pytest.approx([1.76, 1.77], abs=0.08)
+    assert meshes.evaluated_positions(statue) == pytest.approx(before, abs=1e-4)
+
+    chosen.rest_pose, chosen.replace = "source", True
+    addon.ops.motionwright.transfer()
+    in_t_pose = meshes.evaluated_positions(statue)
+    assert np.ptp(in_t_pose, axis=0)[[0, 2]] == pytest.approx([1.76, 1.77], abs=0.08)
+
     actions.assign(fitted, addon.data.actions["Walk_Loop (Statue)"])
+    actions.assign(statue.find_armature(), actions.assigned(rig))
     for frame in (0, 11, 22):
         addon.context.scene.frame_set(frame)
-        ours, theirs = heads(fitted), heads(rig)
-        assert max(np.linalg.norm(ours[name] - (2, 0, 0) - theirs[name]) for name in ours) < 0.1
+        theirs = heads(rig)
+        for ours in map(heads, (fitted, statue.find_armature())):
+            assert max(np.linalg.norm(ours[bone] - (2, 0, 0) - theirs[bone]) for bone in ours) < 0.1
         assert abs(meshes.evaluated_positions(statue)[:, 2].min()) < 0.05
 
 

@@ -9,7 +9,7 @@ from . import starts
 from .patches import Matches
 from .refine import Level, disagreement, misfit, zoom_out
 
-GUESSES = 14
+GUESSES = 12
 FINALISTS = 4
 LEAST_SQUARES_LANDMARKS = 18
 _HEAT_SAMPLES, _FINAL_SAMPLES = 300, 600

@@ -18,6 +18,7 @@ _TARGET_TIPS = 40
 _MAX_KNOWN = 200
 _BEAM = 3000
 _DISTINCT_ANCHORS = 0.3
+_VARIANTS, _VARIANT_SHIFT = 4, 0.1
 _HEAT_TIMES = (0.01, 0.03, 0.1)
 
 
@@ -74,7 +75,7 @@ def from_placement(source: Samples, target: Samples) -> list[Matches]:
 def anchor_guesses(
     source: Samples, target: Samples, landmarks: Pairs, count: int
 ) -> tuple[Ints, list[Ints]]:
-    """The source's tips (A,), and up to `count` unlike ways to place them on the target.
+    """The source's tips (A,), and about `count` ways to place them on the target.
 
     A beam search keeps the distances between tips, and their heat kernel signatures, alike.
     It cannot tell a body from its mirror image, so both are among the guesses.
@@ -93,11 +94,24 @@ def anchor_guesses(
         extended = (costs[:, None] + unary[anchor] + misfit).ravel()
         best = np.argsort(extended)[:_BEAM]
         beam, costs = np.column_stack([beam[best // len(pool)], best % len(pool)]), extended[best]
-    guesses: list[Ints] = []
-    while len(beam) and len(guesses) < count:
-        guesses.append(pool[beam[0]])
-        beam = beam[np.square(offered[beam, beam[0]]).mean(axis=1) > _DISTINCT_ANCHORS**2]
-    return anchors, guesses
+    return anchors, [pool[row] for row in _unlike(beam, offered, count)]
+
+
+def _unlike(beam: Ints, distances: Floats, count: int) -> list[Ints]:
+    """The best rows of `beam` that are far from each other, and a close variant of the first few.
+
+    A heel is nearly as good a tip as the toe, and a foot that starts backward stays so.
+    """
+    rows: list[Ints] = []
+    variants: list[Ints] = []
+    while len(beam) and len(rows) < count:
+        rows.append(beam[0])
+        shifts = distances[beam, beam[0]]
+        is_far = np.square(shifts).mean(axis=1) > _DISTINCT_ANCHORS**2
+        # The last anchor is seldom a tip, and can lie anywhere.
+        variants.extend(beam[~is_far & (shifts[:, :-1].max(axis=1) > _VARIANT_SHIFT)][:1])
+        beam = beam[is_far]
+    return rows + variants[:_VARIANTS]
 
 
 def _spread_landmarks(source: Samples, landmarks: Pairs) -> Ints:
