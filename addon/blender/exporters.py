@@ -46,6 +46,10 @@ def arrange(objects: Collection[Object], animations: Sequence[Take] | None) -> l
             obj.hide_viewport = False
         if obj.pose and not obj.data.library:  # type: ignore[union-attr]
             obj.data.pose_position = "POSE"  # type: ignore[union-attr]
+        obj.update_tag()
+        # A driver stays off once it has missed its target, such as a property made a moment ago.
+        for curve in stage.drivers(key_of(obj)):
+            curve.driver.is_valid = True  # type: ignore[union-attr]
     context.view_layer.update()
     owners = set(takes.owners(kept))
     chosen = [take for take in animations if owners & take.plays.keys()]
@@ -94,7 +98,7 @@ def spare_shape_keys() -> tuple[str, ...]:
     return tuple(warnings)
 
 
-def gltf(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
+def gltf(path: Path, animations: Sequence[Take], deform_only: bool, colours: bool = False) -> None:
     scene: Any = bpy.context.scene
     _clear(animations)
     for take in animations:
@@ -113,6 +117,7 @@ def gltf(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
         use_active_scene=True,
         export_texture_dir=f"{path.stem}_textures",  # never over the source's own
         export_apply=True,
+        export_vertex_color="ACTIVE" if colours else "MATERIAL",
         export_def_bones=deform_only,
         export_animations=bool(animations),
         export_animation_mode="ACTIONS",

@@ -88,6 +88,7 @@ def save_file(
     objects: Collection[bpy.types.Object] | None = None,
     animations: Sequence[takes.Take] | None = None,
     deform_only: bool = False,
+    colours: bool = False,
     home: PathLike | None = None,
 ) -> tuple[str, ...]:
     """Save or export the session, whole or not at all. Returns warnings.
@@ -95,6 +96,7 @@ def save_file(
     A .blend holds everything.
     An export holds `objects` with their ancestors (by default `exported_objects`)
     and `animations` (by default all takes), each from time 0. USD holds the first only.
+    With `colours`, glTF keeps vertex colours that no material uses.
     `home` is the folder in which a .blend will end up, if not that of `path`.
     """
     suffix = Path(path).suffix.lower()
@@ -109,7 +111,10 @@ def save_file(
         with atomic_path(path) as staged:
             # Exporters add their own suffix to one that is not in lower case.
             written = staged.with_suffix(suffix)
-            _EXPORTERS[suffix](written, chosen, deform_only)
+            if _EXPORTERS[suffix] is exporters.gltf:
+                exporters.gltf(written, chosen, deform_only, colours)
+            else:
+                _EXPORTERS[suffix](written, chosen, deform_only)
             written.replace(staged)
     except MotionwrightError as error:
         raise type(error)(error.message, path) from None

@@ -208,6 +208,14 @@ def test_a_camera_is_no_part_of_a_character(bpy, rig, tmp_path):
     assert "Camera" not in read(tmp_path / "Shot.usdc")["Shot"].skeleton.names
 
 
+def test_unused_vertex_colours_reach_a_gltf_on_request(bpy, tmp_path):
+    rigs.body().data.color_attributes.new("Paint", "FLOAT_COLOR", "POINT").data[0].color[0] = 0.5
+    bpy.data.meshes[0].color_attributes.active_color_index = 0
+    bpy.data.meshes[0].color_attributes.render_color_index = 0
+    files.save_file(tmp_path / "paint.glb", colours=True)
+    assert b"COLOR_0" in (tmp_path / "paint.glb").read_bytes()
+
+
 def test_an_fbx_bone_that_lines_up_with_its_parent_can_still_move(bpy, rig, tmp_path):
     rigs.start(rig, "Stretch")
     rigs.key(rig.pose.bones["Foot"], "location", {0: (0, 0, 0), 5: (0, 0.2, 0)})
