@@ -91,10 +91,15 @@ def __dir__() -> list[str]:
 
 def register() -> None:
     """Add the panels and `blender --command motionwright` to Blender."""
-    from .cli.main import main_in_blender
     from .ui import registry
 
-    registry.register(main_in_blender)
+    registry.register(_command)
+
+
+def _command(argv: list[str]) -> int:
+    from .cli.main import main_in_blender
+
+    return main_in_blender(argv)
 
 
 def unregister() -> None:

@@ -12,15 +12,16 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+# Importing and registering is all that a start does for an enabled add-on.
 TIMED = """
-import addon_utils, sys, time
-for label, name in (("motionwright", "bl_ext.user_default.motionwright"), ("glTF", "io_scene_gltf2")):
-    addon_utils.disable(name)
-    for loaded in [key for key in sys.modules if key.startswith(name)]:
-        del sys.modules[loaded]
+import importlib, sys, time
+sys.modules["io_scene_gltf2"].unregister()
+for loaded in [name for name in sys.modules if name.startswith("io_scene_gltf2")]:
+    del sys.modules[loaded]
+for name in ("bl_ext.user_default.motionwright", "io_scene_gltf2"):
     start = time.perf_counter()
-    assert addon_utils.enable(name)
-    print("ENABLED", label, 1000 * (time.perf_counter() - start))
+    importlib.import_module(name).register()
+    print(name, "took", 1000 * (time.perf_counter() - start))
 """
 
 
@@ -40,8 +41,8 @@ def main() -> None:
         (built,) = Path(folder).glob("*.zip")
         blender("--command", "extension", "install-file", "-e", "-r", "user_default", str(built))
         said = "".join(blender("--factory-startup", "--python-expr", TIMED) for _ in range(7))
-    for label in ("motionwright", "glTF"):
-        times = [float(ms) for ms in re.findall(rf"ENABLED {label} (\S+)", said)]
+    for label in ("motionwright", "io_scene_gltf2"):
+        times = [float(ms) for ms in re.findall(rf"{label} took (\S+)", said)]
         print(f"enabling {label}: {statistics.median(times):.0f} ms, the median of {len(times)}")
 
 

@@ -16,7 +16,7 @@ from ..progress import Cancelled
 from ..version import __version__
 from . import console
 
-# Blender imports this module at start-up, so whatever needs numpy loads only with a command.
+# Whatever needs numpy loads inside `main`, where a missing library is exit 2.
 if TYPE_CHECKING:
     from .outcome import Outcome
 

@@ -25,8 +25,8 @@ def timeline(key_times: Iterable[Floats], joints: int) -> tuple[Floats, float]:
     require_within_limits(int(pieces.sum()) + 1, joints)
     if (pieces.sum() + 1 - len(keys)) * joints > MAX_MADE_UP:
         raise MotionwrightError(
-            f"the keys lie so far apart ({keys[-1] - keys[0]:,.0f} s in all) that the frames between"
-            f" them, times joints, are over the limit of {MAX_MADE_UP:,}"
+            f"the keys lie so far apart ({keys[-1] - keys[0]:,.0f} s in all) that the frames"
+            f" between them, times joints, are over the limit of {MAX_MADE_UP:,}"
         )
     marks = np.concatenate([[0], np.cumsum(pieces)])
     return np.interp(np.arange(marks[-1] + 1), marks, keys), fps
