@@ -31,12 +31,18 @@ class _Opened:
     warnings: tuple[str, ...]
 
 
+_still_open: dict[tuple[Subject, int], _Opened] = {}
+"""By subject and scene: a child that is asked to write what it has just read need not load it."""
+
+
 def record_file(subject: Subject, progress: Progress = silent) -> Recorded:
     progress(0.0, f"Opening {Path(subject.path).name}")
     opened = _open(subject)
     rest_frame = opened.frames[0] if subject.rest_frame is None else subject.rest_frame
     steps = bake_sample.record(opened.source, opened.frames, float(rest_frame), opened.rig)
     recording = bake_sample.finished(steps, progress)
+    _still_open.clear()
+    _still_open[subject, bake_sample.current_scene().session_uid] = opened
     return Recorded(
         opened.source.name, opened.name, actions.scene_fps(), recording, opened.warnings
     )
@@ -44,7 +50,8 @@ def record_file(subject: Subject, progress: Progress = silent) -> Recorded:
 
 def write_file(subject: Subject, recording: Recording, solution: Solution, out: str) -> None:
     """A .blend gets the result beside its hidden source. Other formats get the result alone."""
-    opened = _open(subject)
+    opened = _still_open.pop((subject, bake_sample.current_scene().session_uid), None)
+    opened = opened or _open(subject)
     baked = bake_build.build(opened.source, opened.rig, recording, solution, opened.name)
     if Path(out).suffix.lower() == ".blend":
         for obj in filter(None, (opened.source, opened.rig)):

@@ -148,6 +148,7 @@ def _link_shape(rig: Any, name: str, undo: ExitStack) -> str:
     blocks = helpers.shape_keys(rig, name)
     if carrier not in rig:
         rig[carrier] = float(blocks[0].value)
+        rig.update_tag()  # A driver that once misses its property stays off.
         undo.callback(rig.pop, carrier, None)
     for block in blocks:
         key = block.id_data

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import bpy
 from bpy.types import Action, Object
 
 from ..errors import MotionwrightError
@@ -43,7 +42,7 @@ def bake_file(src: str, out: str, clip: str | None, progress: Progress = silent)
             helper_bake.bake(rig, action, ExitStack())
     setups = [setup.name for rig in rigs for setup in helper_bake.enabled(rig)]
     played = [t for t in takes.of_scene()[0] if any(a.name in chosen for a in t.plays.values())]
-    files.save_file(out, animations=played if clip else None)
+    warnings += files.save_file(out, animations=played if clip else None)
     return {"actions": chosen, "setups": setups, "warnings": list(warnings)}
 
 
@@ -78,14 +77,18 @@ def fit_file(
     found = fit.fit_helpers(observed.examples, settings, options.key_poses, taken, fitting)
     before, after = fit.errors_pct(found, observed.unseen)
     fitted = helper_fit.apply(obj, observed, found)
-    with helper_bake.helpers_baked([rig], part(progress, 0.8, 0.9)):
-        if Path(out).suffix.lower() == ".blend":
-            bake_scene.hide(obj)
-        else:
-            bake_scene.take_name(fitted, obj)
-            obj.parent = None  # The glTF exporter takes an armature's children along.
-        progress(0.9, f"Writing {Path(out).name}")
-        files.save_file(out, objects=[each for each in _exported() if each != obj])
+    for action in helper_bake.playable_actions(rig):
+        progress(0.8, f"Baking helpers into {action.name}")
+        helper_bake.bake(rig, action, ExitStack())
+    if Path(out).suffix.lower() == ".blend":
+        bake_scene.hide(obj)
+    else:
+        bake_scene.take_name(fitted, obj)
+        for collection in obj.users_collection:
+            collection.objects.unlink(obj)
+    bake_scene.select_only([fitted])
+    progress(0.9, f"Writing {Path(out).name}")
+    warnings += files.save_file(out)
     names = observed.examples.names
     return {
         "object": name,
@@ -111,9 +114,3 @@ def _actions(rig: Object, names: Sequence[str]) -> list[Action]:
     clips = {take.plays.get(rig): take.name for take in takes.of_scene()[0]}
     known = [clips.get(action, action.name) for action in found]
     return [found[Selection(name).pick(known)[0]] for name in names]
-
-
-def _exported() -> list[Object]:
-    layer: Any = bpy.context.view_layer
-    widgets = {bone.custom_shape for obj in layer.objects if obj.pose for bone in obj.pose.bones}
-    return [obj for obj in layer.objects if obj not in widgets]

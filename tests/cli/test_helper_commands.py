@@ -61,6 +61,14 @@ def test_baked_helpers_play_from_the_exported_file(tmp_path, suffix):
     assert exported_error_pct(out, "Wave", live, rest) < 1e-3
 
 
+def test_the_gated_export_bakes_helpers_itself(tmp_path):
+    obj = playback.load(ARM)
+    obj.modifiers[0].use_deform_preserve_volume = False
+    rest, live = playback.at_rest(obj), play_live(obj, "Curl")
+    command("export", ARM, tmp_path / "arm.glb")
+    assert exported_error_pct(tmp_path / "arm.glb", "Curl", live, rest) < 1e-3
+
+
 @pytest.mark.parametrize("suffix", ["glb", "fbx", "blend"])
 def test_a_driven_shape_key_is_in_the_exported_clip(tmp_path, suffix):
     obj = playback.load(ARM)
