@@ -11,7 +11,7 @@ import pybvh_ml
 import torch
 from pybvh_ml.torch import MotionDataset, collate_motion_batch
 
-from motionwright.learn.augment_pipeline import load_pipeline
+from motionwright import load_pipeline
 
 
 def main() -> None:

@@ -1,10 +1,8 @@
 """`harmonize`: bring clips to the same axes, rate, units and skeleton."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 
 from ..jobs.harmonize import FORMATS, REPORT, harmonize_files
-from ..learn.harmonize import Harmony
 from . import console, intake, many_files
 from .outcome import Outcome
 
@@ -25,10 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
+    args.harmonize |= not intake.asks_for_harmony(args)  # asked for nothing, it does everything
     taken = intake.intake(args)
-    if taken.harmony is None:  # asked for nothing in particular, it does everything
-        harmony = Harmony(retarget=args.retarget)
-        taken = replace(taken, harmony=harmony, complete=True)
     with console.progress_bar() as progress:
         report, errors = harmonize_files(args.paths, args.out, taken, args.format, progress)
     head = f"Wrote {intake.counted(len(report['clips']), 'clip')} to {args.out}"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import MotionwrightError
-from ..jobs.dataset_intake import Intake, Rejection
+from ..jobs.dataset_intake import Intake, Rejection, about_clip
 from ..learn.bridge import REPRESENTATIONS
 from ..learn.harmonize import EULER_ORDERS, RETARGETS, Harmony
 from ..motion import axes
@@ -97,10 +97,8 @@ def add_intake(parser: ArgumentParser) -> None:
     many_files.add_pool(parser)
 
 
-def intake(args: Namespace) -> Intake:
-    if args.config and not args.only_passing:
-        raise MotionwrightError("--config is for the checks of --only-passing")
-    harmony = Harmony(
+def _harmony(args: Namespace) -> Harmony:
+    return Harmony(
         args.fps,
         args.up,
         args.units,
@@ -109,11 +107,20 @@ def intake(args: Namespace) -> Intake:
         args.euler_order,
         args.center,
         args.align_heading,
-        retarget=args.retarget,
     )
-    asked = args.harmonize or args.reference or replace(harmony, retarget="roles") != Harmony()
+
+
+def asks_for_harmony(args: Namespace) -> bool:
+    return bool(args.harmonize or args.reference or _harmony(args) != Harmony())
+
+
+def intake(args: Namespace) -> Intake:
+    if args.config and not args.only_passing:
+        raise MotionwrightError("--config is for the checks of --only-passing")
+    if args.retarget != "roles" and not (args.harmonize or args.reference):
+        raise MotionwrightError("--retarget needs --reference or --harmonize")
     return Intake(
-        harmony if asked else None,
+        replace(_harmony(args), retarget=args.retarget) if asks_for_harmony(args) else None,
         args.harmonize,
         args.reference,
         arguments.read_options(args),
@@ -137,7 +144,12 @@ def notes(report: Mapping[str, Any], taken: Intake) -> list[str]:
     rejected = [Rejection(**fields) for fields in report["rejected"]]
     lines += _some([f"left out: {r.problem}" for r in rejected if r.is_allowed(taken)])
     lines += [f"warning: {warning}" for warning in report["warnings"]]
-    return lines + _some([f"warning: {c['name']}: {w}" for c in clips for w in c["warnings"]])
+    warned = (
+        about_clip(clip["file"], clip.get("clip", clip["name"]), warning)
+        for clip in clips
+        for warning in clip["warnings"]
+    )
+    return lines + _some([f"warning: {problem}" for problem in warned])
 
 
 def counted(count: int, noun: str) -> str:

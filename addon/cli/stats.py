@@ -1,9 +1,7 @@
 """`stats`: the mean and deviation of a set of clips."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 
-from ..jobs.dataset_intake import target_fields
 from ..jobs.stats import tally_files
 from ..learn.dataset_features import Features
 from ..learn.stats import channel_names
@@ -45,11 +43,10 @@ def run(args: Namespace) -> Outcome:
         "std": stats.std,
         "constant_channels": names[stats.constant],
         "nearly_constant_channels": noisy,
-        "harmonized_to": target_fields(tally.intake.harmony),
-        "warnings": tally.warnings() + [noise] * bool(noisy),
-        "clips": tally.clips,
-        "rejected": [asdict(rejection) for rejection in tally.rejected],
+        **tally.fields(),
     }
+    if noisy:
+        report["warnings"].append(noise)
     lines = [
         f"{intake.counted(len(tally.clips), 'clip')},"
         f" {intake.counted(stats.about['frames'], 'frame')}:"

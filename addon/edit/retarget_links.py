@@ -1,6 +1,7 @@
 """Which bone of one skeleton drives which bone of another: by name, or else by role."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -101,19 +102,28 @@ def link_by_role(
     return Links("role", joints, list(zip(ours, theirs, strict=True)))
 
 
+def is_humanoid(roles: Roles) -> bool:
+    """Whether it has the limbs that retargeting by role needs."""
+    return all(
+        [limb.side for limb in _hinged(limbs)] == ["left", "right"]
+        for limbs in (roles.legs, roles.arms)
+    )
+
+
+def _hinged(limbs: Sequence[Limb]) -> list[Limb]:
+    return sorted((limb for limb in limbs if limb.upper is not None), key=lambda limb: limb.side)
+
+
 def _four_limbs(roles: Roles, whose: str) -> list[Limb]:
     """Left leg, right leg, left arm, right arm."""
-    found = []
-    for limbs in (roles.legs, roles.arms):
-        whole = [limb for limb in limbs if limb.upper is not None]
-        if sorted(limb.side for limb in whole) != ["left", "right"]:
-            raise Incompatible(
-                f"the hierarchy differs, and {whose} is no humanoid to retarget by bone role"
-                f" (legs found: {len(roles.legs)}, arms: {len(roles.arms)}; a left and a right of"
-                " each are needed; --role corrects a guess)"
-            )
-        found += sorted(whole, key=lambda limb: limb.side)
-    return found
+    if not is_humanoid(roles):
+        raise Incompatible(
+            f"the hierarchy differs, and {whose} is no humanoid to retarget by bone role"
+            f" (legs found with a knee: {len(_hinged(roles.legs))}, arms with an elbow:"
+            f" {len(_hinged(roles.arms))}; a left and a right of each are needed; --role corrects"
+            " a guess)"
+        )
+    return _hinged(roles.legs) + _hinged(roles.arms)
 
 
 def _trunk(skeleton: Skeleton, roles: Roles) -> tuple[list[int], list[int]]:

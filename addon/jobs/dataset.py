@@ -20,7 +20,7 @@ from ..learn.stats_file import VERSION
 from ..motion.arrays import Ints
 from ..progress import Progress, part, silent
 from ..version import __version__
-from .dataset_intake import Intake, target_fields
+from .dataset_intake import Intake
 from .dataset_stream import Tally, stream
 
 
@@ -110,10 +110,7 @@ def _manifest(tally: Tally, stats: Stats) -> dict[str, Any]:
         "up": lead.info["world_up"],
         "features": asdict(features),
         "placing": stats.about["placing"],
-        "harmonized_to": target_fields(tally.intake.harmony),
-        "warnings": tally.warnings(),
-        "clips": tally.clips,
-        "rejected": [asdict(rejection) for rejection in tally.rejected],
+        **tally.fields(),
         "offsets": [json.loads(offsets) for offsets in tally.offsets],
     }
     if "flat" in features.include:

@@ -4,24 +4,29 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import mode
 from typing import Literal
 
 from ..checks.findings import Problem
+from ..edit.retarget_links import is_humanoid
 from ..errors import MotionwrightError
 from ..files import PathLike
 from ..formats.options import ReadOptions
 from ..formats.selection import NoAnimation
 from ..learn.bridge import rig_of
+from ..learn.dataset_features import TooShort
 from ..learn.harmonize import Harmony, reference_of, roles_for
 from ..motion.clip import Clip, Source
-from ..motion.roles import Overrides
+from ..motion.roles import Overrides, find_roles
 from ..progress import Progress, silent
 from .inputs import Inputs
 from .load import format_of, load, load_all
 from .pool import PoolOptions, map_files
 from .reference import load_skeleton
 
-Cause = Literal["unreadable", "no_animation", "incompatible", "too_short", "failed_check"]
+Cause = Literal[
+    "unreadable", "no_animation", "incompatible", "too_short", "failed_check", "unwritable"
+]
 
 
 @dataclass(frozen=True)
@@ -53,12 +58,22 @@ class Rejection:
     def is_allowed(self, intake: Intake) -> bool:
         """Whether the user has agreed to go on without such clips."""
         chosen = {"unreadable": intake.skip_unreadable, "incompatible": intake.drop_incompatible}
-        return chosen.get(self.cause, True)
+        return chosen.get(self.cause, self.cause != "unwritable")
+
+    @classmethod
+    def of(cls, file: str, clip: str | None, error: MotionwrightError) -> "Rejection":
+        """Of a clip that was read, and cannot be made into what is asked."""
+        cause: Cause = "too_short" if isinstance(error, TooShort) else "incompatible"
+        return cls(file, clip, cause, error.message)
 
     @property
     def problem(self) -> Problem:
-        named = self.clip is not None and self.clip != Path(self.file).stem
-        return Problem(self.file, f"{self.clip}: {self.message}" if named else self.message)
+        return about_clip(self.file, self.clip, self.message)
+
+
+def about_clip(file: str, clip: str | None, message: str) -> Problem:
+    """The message under the file's path and, where that does not say it, the clip's name."""
+    return Problem(file, message if clip in (None, Path(file).stem) else f"{clip}: {message}")
 
 
 def clips_of(path: str, intake: Intake) -> Iterator[Clip | Rejection]:
@@ -143,36 +158,58 @@ def like_first(intake: Intake, files: Sequence[str]) -> Intake:
     return intake
 
 
-def survey(path: str, read: ReadOptions, roles: Overrides) -> list[tuple[float, str]]:
-    """Each clip's rate, and what tells its rig and conventions from others."""
-    found = []
-    for clip in load_all(path, read):
-        rig = rig_of(clip, roles=roles_for(clip, roles))
-        found.append((float(f"{clip.fps:.9g}"), repr((rig.names, rig.up, rig.unit_m))))
-    return found
+@dataclass(frozen=True)
+class Vote:
+    """What one clip would have the others brought to."""
+
+    rig: str
+    """What tells its rig and conventions from others."""
+    family: str
+    """Clips of one family can share a skeleton."""
+    fps: float | None
+    """None for a pose, whose rate means nothing."""
+
+
+def survey(path: str, read: ReadOptions, roles: Overrides, by_role: bool) -> list[Vote]:
+    """One file's votes. This runs in a worker."""
+    clips = load_all(path, read)
+    own = roles_for(clips[0], roles)
+    rig = rig_of(clips[0], roles=own)
+    humanoid = by_role and is_humanoid(find_roles(rig.skeleton, own))
+    family = "humanoid" if humanoid else repr(sorted(rig.names))
+    rates = (float(f"{clip.fps:.9g}") if len(clip) > 1 else None for clip in clips)
+    return [Vote(repr((rig.names, rig.up, rig.unit_m)), family, rate) for rate in rates]
 
 
 def _completed(
     harmony: Harmony, intake: Intake, files: Sequence[str], progress: Progress
 ) -> Harmony:
-    rates: Counter[float] = Counter()
-    rigs: Counter[str] = Counter()
+    """The most common rig and rate of the largest family, so that a prop outvotes no people."""
+    votes: Counter[Vote] = Counter()
     first_file: dict[str, str] = {}
-    for file, found in map_files(
-        survey, files, intake.pool, progress, read=intake.read, roles=intake.roles
-    ):
+    shared = {"read": intake.read, "roles": intake.roles, "by_role": harmony.retarget == "roles"}
+    for file, found in map_files(survey, files, intake.pool, progress, **shared):
         if not isinstance(found, Problem):
-            rates.update(rate for rate, _ in found)
-            rigs.update(rig for _, rig in found)
-            first_file.setdefault(found[0][1], file)
-    if not rates:
+            votes.update(found)
+            first_file.setdefault(found[0].rig, file)
+    if not votes:
         return harmony
-    harmony = replace(harmony, fps=harmony.fps or rates.most_common(1)[0][0])
+    family = mode(vote.family for vote in votes.elements())
+    members = [vote for vote in votes.elements() if vote.family == family]
+    if harmony.fps is None:
+        harmony = replace(harmony, fps=mode([vote.fps for vote in members if vote.fps] or [30.0]))
     if harmony.reference is None:
-        file = first_file[max(first_file, key=rigs.__getitem__)]
+        file = first_file[mode(vote.rig for vote in members)]
         reference = load_reference(file, intake.read, intake.roles)
         harmony = replace(harmony, reference=reference, keep_proportions=True)
     return harmony
+
+
+def reference_warnings(intake: Intake) -> list[str]:
+    """The reader's doubts about the file that the user named, whose skeleton every clip gets."""
+    reference = intake.harmony.reference if intake.harmony and intake.reference else None
+    warnings = reference.source.warnings if reference else ()
+    return [f"the reference {intake.reference}: {warning}" for warning in warnings]
 
 
 def target_fields(harmony: Harmony | None) -> dict[str, object]:

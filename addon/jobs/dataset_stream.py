@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from ..learn.bridge import rig_of
 from ..learn.dataset_features import Features, TooShort, with_feet_in_order
 from ..learn.dataset_sample import Sample, plain_sample, sample_of
 from ..learn.harmonize import harmonize, roles_for, unit_name
-from ..learn.harmonize_compare import channel_difference, hierarchy_difference
+from ..learn.harmonize_compare import HIERARCHY_DIFFERS, channel_difference, hierarchy_difference
 from ..learn.stats import Moments, Stats
 from ..motion.clip import Clip
 from ..motion.roles import find_roles
@@ -67,6 +67,15 @@ class Tally:
             placing=placing,
             skeleton_info={**lead.info, "unit_m": lead.unit_m},
         )
+
+    def fields(self) -> dict[str, Any]:
+        """What a manifest and the report of `stats` both say of the clips."""
+        return {
+            "harmonized_to": dataset_intake.target_fields(self.intake.harmony),
+            "warnings": dataset_intake.reference_warnings(self.intake) + self.warnings(),
+            "clips": self.clips,
+            "rejected": [asdict(rejection) for rejection in self.rejected],
+        }
 
     def warnings(self) -> list[str]:
         """What makes the clips unlike each other, or the skeleton unsafe to mirror."""
@@ -149,8 +158,8 @@ def _plain(path: str, intake: Intake, features: Features) -> Sample | Rejection 
         return None
     try:
         sample = plain_sample(path, features, intake.read, intake.roles)
-    except TooShort as error:
-        return Rejection(path, None, "too_short", error.message)
+    except (TooShort, Incompatible) as error:
+        return Rejection.of(path, None, error)
     if sample and intake.only_passing:
         return dataset_intake.failed_check(load(path, None, intake.read), intake) or sample
     return sample
@@ -172,18 +181,14 @@ def clip_sample(clip: Clip, intake: Intake, features: Features) -> Sample:
 def _sample(path: str, clip: Clip, intake: Intake, features: Features) -> Sample | Rejection:
     try:
         return clip_sample(clip, intake, features)
-    except Incompatible as error:
-        return Rejection(path, clip.name, "incompatible", error.message)
-    except TooShort as error:
-        return Rejection(path, clip.name, "too_short", error.message)
     except MotionwrightError as error:
-        return Rejection(path, clip.name, "unreadable", error.message)
+        return Rejection.of(path, clip.name, error)
 
 
 def _reject(rejection: Rejection, tally: Tally) -> None:
     if not rejection.is_allowed(tally.intake):
-        advice = _ADVICE[rejection.cause]
-        if rejection.cause == "incompatible" and not tally.intake.complete:
+        advice, intake = _ADVICE[rejection.cause], tally.intake
+        if HIERARCHY_DIFFERS in rejection.message and not (intake.complete or intake.reference):
             advice = f"--harmonize retargets humanoids onto one skeleton, and {advice}"
         raise MotionwrightError(f"{rejection.problem.message}; {advice}", rejection.file)
     tally.rejected.append(rejection)
@@ -203,7 +208,7 @@ def _misfit(sample: Sample, first: Sample, features: Features) -> str | None:
 def _entered(file: str, sample: Sample, tally: Tally) -> Sample | Rejection:
     first = tally.first = tally.first or replace(sample, arrays={})
     if sentence := _misfit(sample, first, tally.features):
-        beside = f"beside {tally.clips[0]['name']!r}, {sentence}"
+        beside = f"beside {tally.clips[0]['file']}, {sentence}"
         return Rejection(file, sample.clip, "incompatible", beside)
     tally.moments = sample.moments.joined(tally.moments)
     if sample.position_moments:

@@ -11,11 +11,11 @@ from typing import Any
 
 from .. import files
 from ..checks.findings import Problem
-from ..edit.retarget_links import Incompatible
 from ..errors import MotionwrightError
 from ..formats import bvh_write
 from ..learn import bridge, dataset_model
-from ..learn.harmonize import Harmonized, Harmony, harmonize, unit_name
+from ..learn.dataset_sample import up_for_pybvh
+from ..learn.harmonize import Harmonized, Harmony, harmonize, rest_axes, unit_name
 from ..learn.stats_file import VERSION
 from ..motion.clip import Clip, Source
 from ..progress import Progress, part, silent
@@ -91,7 +91,7 @@ def harmonize_files(
     report = {
         "version": VERSION,
         "harmonized_to": dataset_intake.target_fields(intake.harmony),
-        "warnings": _still_unlike(written),
+        "warnings": dataset_intake.reference_warnings(intake) + _still_unlike(written),
         "clips": written,
         "rejected": [asdict(rejection) for rejection in rejected],
     }
@@ -111,12 +111,19 @@ def harmonize_file(target: Target, intake: Intake, kind: str) -> list[dict[str, 
             continue
         try:
             done = harmonize(clip, intake.harmony or Harmony())
-        except Incompatible as error:
-            results.append(Rejection(target.path, clip.name, "incompatible", error.message))
+        except MotionwrightError as error:
+            results.append(Rejection.of(target.path, clip.name, error))
             continue
         label = "__" + re.sub(r"[^\w.-]+", "_", clip.name)[:100] if len(items) > 1 else ""
         path = f"{_free(target.stem + label, taken)}.{kind}"
-        lost = _write_bvh(done, path) if kind == "bvh" else _write_gltf(done, clip, path, intake)
+        try:
+            lost = (
+                _write_bvh(done, path) if kind == "bvh" else _write_gltf(done, clip, path, intake)
+            )
+        except MotionwrightError as error:
+            results.append(Rejection(target.path, clip.name, "unwritable", str(error)))
+            continue
+        rest_up, rest_forward = rest_axes(done.rig, intake.roles)
         results.append(
             {
                 "file": target.path,
@@ -126,6 +133,8 @@ def harmonize_file(target: Target, intake: Intake, kind: str) -> list[dict[str, 
                 "frames": len(done.clip),
                 "unit_m": done.rig.unit_m if kind == "bvh" else 1.0,
                 "up": done.rig.up if kind == "bvh" else "+y",
+                "rest_up": rest_up,
+                "rest_forward": rest_forward,
                 "joints": len(done.rig.joints),
                 "steps": [
                     step.fields()
@@ -142,6 +151,11 @@ def harmonize_file(target: Target, intake: Intake, kind: str) -> list[dict[str, 
 def _write_bvh(done: Harmonized, path: str) -> tuple[str, ...]:
     """Plain BVH, which pybvh reads: positions on the root only."""
     lost = bvh_write.write(path, dataset_model.as_modelled(done.clip, done.rig))
+    up, guessed = done.rig.up, up_for_pybvh(done.clip, done.rig)
+    if guessed != up:
+        lost += (
+            f"pybvh would take {guessed} as up: read it with world_up={up!r} or --src-up={up}",
+        )
     return (*lost, *bridge.dropped_motion(done.clip, done.rig))
 
 
@@ -158,23 +172,37 @@ def _targets(sources: list[str], out: Path) -> list[Target]:
         below = [folder.relative_to(os.path.commonpath(folders)) for folder in folders]
     except ValueError:  # on different drives
         below = [Path()] * len(folders)
-    taken: set[str] = set()
-    return [
-        Target(
-            file, _free(str(out / (Path() if ".." in sub.parts else sub) / Path(file).stem), taken)
-        )
+    stems = [
+        str(out / (Path() if ".." in sub.parts else sub) / Path(file).stem)
         for file, sub in zip(sources, below, strict=True)
     ]
+    # A file that may hold several clips has all the names "stem__*" to itself.
+    owners = {
+        stem.casefold()
+        for file, stem in zip(sources, stems, strict=True)
+        if Path(file).suffix.lower() != ".bvh"
+    }
+    taken: set[str] = set()
+    targets = []
+    for file, stem in zip(sources, stems, strict=True):
+        if owners.intersection(_owners(Path(stem))):
+            stem = str(Path(stem).with_name(re.sub("__+", "_", Path(stem).name)))
+        targets.append(Target(file, _free(stem, taken)))
+    return targets
+
+
+def _owners(stem: Path) -> list[str]:
+    """The stems of the files whose clips could be written as `stem`, as "a" for "a__walk"."""
+    ends = (match.start() for match in re.finditer("(?=__)", stem.name))
+    return [str(stem.parent / stem.name[:end]).casefold() for end in ends]
 
 
 def _require_unharmed(inputs: list[str], targets: list[Target], kind: str) -> None:
     stems = {str(Path(target.stem).resolve()).casefold() for target in targets}
     for file in inputs:
         path = Path(file).resolve()
-        # A file with several clips writes "stem__clip".
-        pieces = path.stem.split("__")
-        names = ("__".join(pieces[:count]) for count in range(1, len(pieces) + 1))
-        taken = any(str(path.parent / name).casefold() in stems for name in names)
+        stem = path.with_suffix("")
+        taken = stems.intersection([str(stem).casefold(), *_owners(stem)])
         if taken and path.suffix.lower() == f".{kind}":
             raise MotionwrightError("this input would be overwritten: choose another --out", file)
 
@@ -193,6 +221,8 @@ def _still_unlike(written: list[dict[str, Any]]) -> list[str]:
     kinds = {
         ("frame rate", "--fps"): {f"{entry['fps']:.6g}" for entry in written},
         ("up axis", "--up"): {entry["up"] for entry in written},
+        ("rest up axis", "--rest-up"): {entry["rest_up"] for entry in written},
+        ("rest facing", "--rest-forward"): {entry["rest_forward"] for entry in written},
         ("units", "--units"): {unit_name(entry["unit_m"]) for entry in written},
         ("number of joints", "--reference"): {str(entry["joints"]) for entry in written},
     }

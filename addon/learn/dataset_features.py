@@ -7,6 +7,7 @@ import numpy as np
 import pybvh
 import pybvh_ml
 
+from ..edit.retarget_links import Incompatible
 from ..errors import MotionwrightError
 from ..motion.arrays import Floats
 from .bridge import REPRESENTATIONS
@@ -81,7 +82,7 @@ def extract(bvh: pybvh.Bvh, features: Features, feet: list[str]) -> dict[str, Fl
         centering = features.position_centering
         arrays[key] = positions(centered=centering) - (shift if centering == "world" else 0)
     if "contacts" in features.include and not feet:
-        raise MotionwrightError("no feet were found for contacts: name them with --role foot=BONE")
+        raise Incompatible("no feet were found for contacts: name them with --role foot=BONE")
     try:
         return arrays | _derived(bvh, features, feet, shift)
     except ValueError:

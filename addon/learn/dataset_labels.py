@@ -34,15 +34,19 @@ class Labels:
             return re.split(r"[_\-. ]", clip)[0]
         if self.rule == "name":
             return clip
-        # macOS stores an accented letter as two characters.
-        for key in (normalize("NFC", text) for text in (name, clip, path.name, path.stem)):
+        # The longest match wins, so that "run/01" and "walk/01" can be told apart.
+        parts = path.absolute().parts
+        folders = (Path(*parts[start:-1]) for start in range(len(parts) - 1))
+        ends = (name, path.name, path.stem)
+        paths = (str(folder / end) for folder in folders for end in ends)
+        for key in map(_key, (*paths, name, clip, path.name, path.stem)):
             if key in self.table:
                 return self.table[key]
         raise MotionwrightError(f"the table of labels has no row for {name!r}", file)
 
 
 def read_labels(path: files.PathLike) -> Labels:
-    """A JSON object, or rows of a clip's or file's name and its label, with or without a header."""
+    """A JSON object, or rows of a clip's name or file's path and its label, under any header."""
     text = files.read_text(path).strip()
     try:
         rows = _json_rows(text) if text.startswith("{") else _csv_rows(text)
@@ -52,9 +56,14 @@ def read_labels(path: files.PathLike) -> Labels:
     for name, label in rows:
         if not (name and label):
             raise MotionwrightError(f"the row of {name or label!r} needs a name and a label", path)
-        if table.setdefault(normalize("NFC", name), label) != label:
+        if table.setdefault(_key(name), label) != label:
             raise MotionwrightError(f"{name!r} has two labels", path)
     return Labels(table=table)
+
+
+def _key(name: str) -> str:
+    """One spelling for each system's: macOS stores an accented letter as two characters."""
+    return normalize("NFC", name).replace("\\", "/").removeprefix("./")
 
 
 def _json_rows(text: str) -> list[tuple[str, str]]:

@@ -18,6 +18,9 @@ from ..motion.skeleton import Skeleton, unique_names
 from . import bridge
 from .bridge import Rig, SkeletonInfo
 
+WIDTHS: dict[str, int] = pybvh.rotations.REPRESENTATION_CHANNELS
+"""The channels of one rotation, by representation."""
+
 _POSITIONS = ("Xposition", "Yposition", "Zposition")
 
 

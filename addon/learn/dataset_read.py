@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pybvh
 import pybvh_ml
 
 from .. import files
@@ -17,11 +16,10 @@ from ..motion.arrays import Floats
 from ..motion.clip import Clip
 from ..motion.roles import find_roles
 from . import dataset_model, dataset_store
+from .dataset_model import WIDTHS
 from .dataset_store import numbers
 from .stats import Stats
 from .stats_file import read_stats
-
-_WIDTHS: dict[str, int] = pybvh.rotations.REPRESENTATION_CHANNELS
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +49,7 @@ def open_dataset(path: files.PathLike) -> Dataset:
         if names is None or names.ndim != 1 or reader.get("skeleton_info_json") is None:
             raise MotionwrightError("this is no dataset: it lists no clips and no skeleton")
         stats, audit = read_stats(reader), dataset_store.record(reader, "uniformity_json")
-        if stats.about["representation"] not in _WIDTHS:
+        if stats.about["representation"] not in WIDTHS:
             raise MotionwrightError(f"{stats.about['representation']!r} is no representation")
         # pybvh-ml lists the rates from before it resampled, and apart from them what it did.
         done = audit.get("applied_targets") or audit.get("harmonized_to", {}).get("targets", {})
@@ -100,7 +98,7 @@ def decode(
     It holds root positions and rotations, as z-scores if `normalized`. Rotations need not be
     exact. Centring took the height away, so the figure is stood on the floor.
     """
-    joints, width = len(dataset.info["joint_names"]), _WIDTHS[dataset.representation]
+    joints, width = len(dataset.info["joint_names"]), WIDTHS[dataset.representation]
     flat = numbers(_flat(np.asarray(array), joints, width, row), "the array")
     # Padding is zero in every channel, which no pose is but the rest pose in angles.
     is_padding = ~flat.any(axis=1) & (normalized or width > 3)
@@ -151,7 +149,7 @@ def _clip(
     name: str,
     fps: float | None = None,
 ) -> Clip:
-    wanted = (len(root_pos), len(info["joint_names"]), _WIDTHS[dataset.representation])
+    wanted = (len(root_pos), len(info["joint_names"]), WIDTHS[dataset.representation])
     if rotations.shape != wanted or root_pos.shape != (wanted[0], 3) or not wanted[0]:
         raise MotionwrightError(f"rotations of shape {rotations.shape} do not fit its skeleton")
     quats = dataset_model.quats_of(rotations, dataset.representation, info["euler_orders"])

@@ -12,7 +12,7 @@ import pybvh_ml
 
 from ..formats import bvh_guess
 from ..formats.options import ReadOptions
-from ..motion import axes, resample
+from ..motion import axes
 from ..motion.arrays import Floats
 from ..motion.clip import Clip
 from ..motion.roles import Overrides, Roles, find_roles
@@ -20,9 +20,14 @@ from . import bridge, dataset_model
 from .bridge import Rig, SkeletonInfo
 from .dataset_features import Features, extract
 from .dataset_plain import read_plain
-from .harmonize import roles_for
+from .harmonize import Step, resampled, rest_axes, roles_for, unset_roles
 from .harmonize_compare import Tree
 from .stats import Moments
+
+_NO_CONTACT = (
+    "its foot contacts are all zero: pybvh looks for feet that stand still, which those of an"
+    " in-place cycle never do"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,23 +56,28 @@ class Sample:
 
 def sample_of(clip: Clip, rig: Rig, features: Features, roles: Overrides) -> Sample:
     """Any clip, through the bridge."""
-    clip = resample.uniform(clip)
-    roles = roles_for(clip, roles)
+    steps: list[Step] = []
+    clip = resampled(clip, None, steps)
+    unset, roles = unset_roles(clip.skeleton.names, roles), roles_for(clip, roles)
     feet = _feet(clip, find_roles(clip.skeleton, roles), roles)
     with _hushed():
         bvh = bridge.to_bvh(clip, rig)
         sample = _sample(clip.name, bvh, features, [foot for foot in feet if foot in rig.names])
+    dropped = bridge.dropped_motion(clip, rig)
     mended = (
         f"{fault.bone} has keys that are not finite numbers, which were bridged"
         for fault in clip.source.key_faults
         if fault.kind == "not_finite"
     )
+    # pybvh knows a rest pose's up only by a joint named "head", "neck", "chest" or "spine".
+    rest_up = sample.info["rest_up"] if rig.is_plain else rest_axes(rig, roles)[0]
     return replace(
         sample,
-        info={**sample.info, "unit_m": rig.unit_m},
+        info={**sample.info, "unit_m": rig.unit_m, "rest_up": rest_up},
+        steps=[step.fields() for step in steps],
         unit_m=rig.unit_m,
         guesses=clip.source.guesses,
-        warnings=(*clip.source.warnings, *mended, *bridge.dropped_motion(clip, rig)),
+        warnings=(*clip.source.warnings, *unset, *mended, *dropped, *sample.warnings),
     )
 
 
@@ -92,6 +102,7 @@ def plain_sample(
             feet = [] if "foot" in given else bvh.auto_detect_foot_joints()
             feet = feet or _feet(clip, find_roles(clip.skeleton, given), given)
         sample = _sample(Path(path).stem, bvh, features, feet, info)
+    complaints += tuple(unset_roles(info["joint_names"], roles))
     doubt = (
         f"pybvh takes {bvh.world_up} as up from the first frame, but the motion says {up}: set it"
         " with --src-up"
@@ -101,14 +112,22 @@ def plain_sample(
         info={**sample.info, **({"unit_m": unit_m} if options.unit_m else {})},
         unit_m=unit_m,
         guesses=(f"units: {unit} (from the figure's size; --src-units overrides)",) * bool(unit),
-        warnings=complaints + (doubt,) * (up != bvh.world_up),
+        warnings=complaints + (doubt,) * (up != bvh.world_up) + sample.warnings,
     )
+
+
+def up_for_pybvh(clip: Clip, rig: Rig) -> str:
+    """The axis that pybvh takes as up when it reads the clip from a BVH file, which names none."""
+    with _hushed():
+        bvh = bridge.to_bvh(clip.take(slice(1)), rig)
+        return str(pybvh.Bvh(bvh.nodes, bvh.root_pos, bvh.joint_angles, bvh.frame_time).world_up)
 
 
 def _sample(
     name: str, bvh: pybvh.Bvh, features: Features, feet: list[str], info: SkeletonInfo | None = None
 ) -> Sample:
     arrays, key = extract(bvh, features, feet), features.position_key
+    airborne = "foot_contacts" in arrays and not arrays["foot_contacts"].any()
     return Sample(
         name,
         arrays,
@@ -119,6 +138,7 @@ def _sample(
         float(bvh.fps),
         1.0,
         (bvh.root_pos[0] * features.center_root).tolist(),
+        warnings=(_NO_CONTACT,) * airborne,
     )
 
 

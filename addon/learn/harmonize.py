@@ -1,11 +1,12 @@
 """A clip brought to a common rate, skeleton, rest orientation, place, axes and units."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
+from ..checks.rest_frame import rest_frames
 from ..edit.retarget import rests_differ, retarget
 from ..edit.retarget_links import Incompatible, link_by_name
 from ..edit.retarget_rest import body_axes, heading, move_world, stance, turn_rest
@@ -17,11 +18,16 @@ from ..motion.clip import Clip
 from ..motion.roles import Overrides, Roles, find_roles
 from .bridge import Rig, dropped_motion, rig_of
 from .harmonize_compare import channel_difference, hierarchy_difference, tree_of
+from .mirror import direction
 
 EULER_ORDERS = ("XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX")
 RETARGETS = ("roles", "names", "none")
 
+_AXES = ("+x", "+y", "+z", "-x", "-y", "-z")
 _SAME_LENGTH = 1e-4  # of the figure's size
+# One rig's actors differ less in size than this. More is a wrong unit: one that was guessed for a
+# figure near the border between two, or a file exported without its scale.
+_OTHER_SIZE = 1.4
 _NO_TURN = np.radians(0.01)
 _OTHER_AXIS = np.radians(40)
 
@@ -46,7 +52,8 @@ class Harmony:
     retarget: Literal["roles", "names", "none"] = "roles"
     """How far a skeleton may be from the reference: any humanoid, the same rig, or identical."""
     keep_proportions: bool = False
-    """Leave a clip that has the reference's hierarchy and rest pose with its own bone lengths."""
+    """Leave its own bone lengths to a clip with the reference's hierarchy, rest pose and about
+    its size."""
     roles: Overrides = field(default_factory=dict)
     """Each applies to the skeletons that have its bones."""
 
@@ -85,22 +92,28 @@ def roles_for(clip: Clip, roles: Overrides) -> Overrides:
     return {role: bones for role, bones in kept.items() if bones}
 
 
+def unset_roles(names: Sequence[str], roles: Overrides) -> list[str]:
+    """A warning for each override that `roles_for` leaves out."""
+    missing = (bone for bones in roles.values() for bone in bones if bone not in names)
+    return [f"there is no bone named {bone!r}, so its role is not set" for bone in missing]
+
+
 def harmonize(clip: Clip, harmony: Harmony) -> Harmonized:
     """The clip as `harmony` wants it. One that cannot fit the reference raises `Incompatible`."""
     own, reference = clip.source, harmony.reference
     up = harmony.up or (reference or clip).source.up
     unit_m = harmony.unit_m or (reference or clip).source.unit_m
-    missing = [b for bones in harmony.roles.values() for b in bones if b not in clip.skeleton.names]
-    warnings = [f"there is no bone named {bone!r}, so its role is not set" for bone in missing]
+    warnings = unset_roles(clip.skeleton.names, harmony.roles)
     steps: list[Step] = []
-    clip = _resampled(clip, harmony.fps, steps)
+    start_s = _start_s(clip, harmony)
+    clip = resampled(clip, harmony.fps, steps)
     own_orders = _rig(clip, harmony).orders
     if reference is None:
         clip = _rest_turned(clip, _wanted_turn(clip, harmony, up), steps)
     else:
         reference = _rest_turned(reference, _wanted_turn(reference, harmony, up), [])
         clip = _on_reference(clip, reference, harmony, steps, warnings)
-    clip = _placed(clip, harmony, steps)
+    clip = _placed(clip, harmony, start_s, steps)
     rig = _rig(clip, harmony, unit_m, up)
     if harmony.euler_order:
         rig = replace(rig, orders=(harmony.euler_order,) * len(rig.joints))
@@ -119,6 +132,15 @@ def harmonize(clip: Clip, harmony: Harmony) -> Harmonized:
     return Harmonized(clip, replace(rig, is_plain=False), tuple(steps), tuple(warnings))
 
 
+def rest_axes(rig: Rig, roles: Overrides) -> tuple[str, str]:
+    """The model's axes along which its rest pose stands, and which it faces."""
+    _, back, top = body_axes(rig.skeleton, find_roles(rig.skeleton, roles_for(rig.pose, roles))).T
+    up, forward = (
+        max(_AXES, key=lambda axis: _direction(axis, rig.up) @ along) for along in (top, -back)
+    )
+    return up, forward
+
+
 def unit_name(unit_m: float) -> str:
     named = (name for name, metres in axes.UNITS_M.items() if np.isclose(metres, unit_m))
     return next(named, f"{unit_m * 100:.3g} cm")
@@ -132,21 +154,22 @@ def _rig(clip: Clip, harmony: Harmony, unit_m: float = 1.0, up: str = "+z") -> R
     return rig_of(clip, unit_m=unit_m, up=up, roles=roles_for(clip, harmony.roles))
 
 
-def _resampled(clip: Clip, fps: float | None, steps: list[Step]) -> Clip:
+def resampled(clip: Clip, fps: float | None, steps: list[Step]) -> Clip:
+    """With even keys, at `fps` or else near its own rate. What that took is added to `steps`."""
     if clip.is_uniform and (fps is None or abs(fps / clip.fps - 1) < 1e-6):
         return clip
     if fps is not None:
         require_within_limits(int(clip.duration * fps) + 1, len(clip.skeleton))
     result = resample.uniform(clip) if fps is None else resample.at_rate(clip, fps)
-    text = f"resampled from {clip.fps:.6g} to {result.fps:.6g} fps"
+    before = f"{clip.fps:.6g}" if clip.is_uniform else "uneven keys"
+    text = f"resampled from {before} to {result.fps:.6g} fps"
     steps.append(Step("resample", text, {"from": clip.fps, "to": result.fps}))
     return result
 
 
 def _direction(axis: str, up: str) -> Floats:
     """An axis of the result, in our axes."""
-    vector = np.eye(3)["xyz".index(axis[1])] * (-1 if axis[0] == "-" else 1)
-    return axes.from_file(up).points(vector)
+    return axes.from_file(up).points(direction(axis))
 
 
 def _wanted_turn(clip: Clip, harmony: Harmony, up: str) -> Floats:
@@ -185,10 +208,10 @@ def _on_reference(
     turning: list[Step] = []
     turned = _rest_turned(clip, turn if quat.angle(turn) > _OTHER_AXIS else quat.IDENTITY, turning)
     differences = dict(_differences(turned, reference, harmony))
-    if harmony.keep_proportions:
+    if harmony.keep_proportions and _sized_alike(_rig(clip, harmony), _rig(reference, harmony)):
         differences.pop("proportions", None)
     if harmony.retarget == "none" and differences:
-        raise Incompatible("; ".join(differences.values()))
+        raise _incompatible(differences, reference)
     differences.pop("channels", None)
     if not differences:
         steps += turning
@@ -196,7 +219,7 @@ def _on_reference(
     if harmony.retarget == "names" and not link_by_name(
         clip.skeleton, ours, reference.skeleton, theirs
     ):
-        raise Incompatible("; ".join(differences.values()))
+        raise _incompatible(differences, reference)
     done = retarget(clip, reference, *(roles_for(c, harmony.roles) for c in (clip, reference)))
     text = f"retargeted by bone {done.by}, with its path scaled by {done.scale:.3g}"
     details = {"by": done.by, "differs": list(differences), "scale": done.scale}
@@ -209,6 +232,16 @@ def _on_reference(
         warnings.append(f"the motion of {listed} is dropped: the reference has no such bones")
     kept = {name: getattr(clip.source, name) for name in ("path", "guesses", "warnings")}
     return replace(done.clip, source=replace(reference.source, **kept))
+
+
+def _incompatible(differences: Mapping[str, str], reference: Clip) -> Incompatible:
+    beside = f"beside {reference.source.path}, " if reference.source.path else ""
+    return Incompatible(beside + "; ".join(differences.values()))
+
+
+def _sized_alike(ours: Rig, theirs: Rig) -> bool:
+    small, large = sorted(float(length(rig.offsets[1:]).sum()) for rig in (ours, theirs))
+    return large <= small * _OTHER_SIZE
 
 
 def _differences(clip: Clip, reference: Clip, harmony: Harmony) -> Iterator[tuple[str, str]]:
@@ -233,11 +266,19 @@ def _differences(clip: Clip, reference: Clip, harmony: Harmony) -> Iterator[tupl
         yield "channels", sentence
 
 
-def _placed(clip: Clip, harmony: Harmony, steps: list[Step]) -> Clip:
+def _start_s(clip: Clip, harmony: Harmony) -> float | None:
+    """When the motion to be placed starts: a T-pose on its front says nothing of where it goes."""
     if not (harmony.center or harmony.align_heading):
+        return None
+    return float(clip.times[rest_frames(clip, _roles(clip, harmony))])
+
+
+def _placed(clip: Clip, harmony: Harmony, start_s: float | None, steps: list[Step]) -> Clip:
+    if start_s is None:
         return clip
     roles = _roles(clip, harmony)
-    first = kinematics.world_positions(clip.take(slice(1)))[0]
+    frame = min(int(np.searchsorted(clip.times, start_s - 1e-9)), len(clip) - 1)
+    first = kinematics.world_positions(clip.take(slice(frame, frame + 1)))[0]
     start, turn = first[roles.pelvis] * [1, 1, 0], quat.IDENTITY
     if harmony.align_heading:
         left, _, top = body_axes(clip.skeleton, roles).T

@@ -2,6 +2,8 @@
 
 from .bridge import Rig
 
+HIERARCHY_DIFFERS = "the hierarchy differs:"
+
 Tree = list[tuple[str, str | None]]
 """Each node's name and its parent's, depth first, End Sites included."""
 
@@ -27,7 +29,7 @@ def hierarchy_difference(ours: Tree, theirs: Tree) -> str | None:
         if parent != wanted[name]
     ]
     more = f" (and {len(causes) - 1} more differences)" if len(causes) > 1 else ""
-    return f"the hierarchy differs: {next(iter(causes), 'its joints come in another order')}{more}"
+    return f"{HIERARCHY_DIFFERS} {next(iter(causes), 'its joints come in another order')}{more}"
 
 
 def channel_difference(

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pybvh
 import pybvh_ml
 
 from ..checks.findings import Finding, Place
@@ -14,6 +13,7 @@ from ..motion.arrays import Floats
 from ..motion.clip import Clip
 from ..motion.roles import Overrides
 from . import bridge, dataset_model
+from .dataset_model import WIDTHS
 from .harmonize import Harmonized, Harmony, harmonize
 from .stats import Stats
 
@@ -23,7 +23,6 @@ DEFAULT_LIMIT = 5.0
 # A joint that hardly moves in the dataset would else be an outlier for a turn that nobody sees.
 _LEAST_TURN = np.radians(6)
 _LEAST_TRAVEL = 0.1  # of the figure's size
-_WIDTHS: dict[str, int] = pybvh.rotations.REPRESENTATION_CHANNELS
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +113,7 @@ def _representation(stats: Stats, joints: int) -> str:
     """Bare statistics do not say, but their length does; three channels are taken as Euler's."""
     known = stats.about.get("representation")
     for name in [known] if known else bridge.REPRESENTATIONS:
-        if name in _WIDTHS and 3 + joints * _WIDTHS[name] == len(stats.mean):
+        if name in WIDTHS and 3 + joints * WIDTHS[name] == len(stats.mean):
             return str(name)
     raise MotionwrightError(
         f"the statistics have {len(stats.mean)} channels, which do not fit a skeleton of {joints}"
@@ -123,7 +122,7 @@ def _representation(stats: Stats, joints: int) -> str:
 
 
 def _distances(raw: Floats, stats: Stats, representation: str, size: float) -> Floats:
-    frames, width = len(raw), _WIDTHS[representation]
+    frames, width = len(raw), WIDTHS[representation]
     variance = np.where(stats.constant, 0.0, stats.std**2)
     turns, mean = raw[:, 3:].reshape(frames, -1, width), stats.mean[3:].reshape(-1, width)
     if representation == "euler":  # a file's own angles may be any of those for one rotation

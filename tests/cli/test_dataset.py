@@ -12,8 +12,11 @@ import pytest
 
 from motionwright.errors import MotionwrightError
 from motionwright.formats import gltf_write
+from motionwright.jobs.dataset_intake import Intake
+from motionwright.jobs.dataset_stream import clip_sample
 from motionwright.jobs.load import load
 from motionwright.learn import bridge, dataset_read
+from motionwright.learn.dataset_features import Features
 from motionwright.motion import kinematics
 
 from support import ROOT, SAMPLES, run, shared
@@ -250,6 +253,7 @@ def test_labels_from_a_table(tmp_path, table, labels):
         ("--padded --streams joint_pos", "--include positions"),
         ("--rest-forward y", "cannot face"),
         ("--fps 1e9", "over the limit"),
+        ("--retarget none", "needs --reference"),
     ],
 )
 def test_bad_flags_are_explained(tmp_path, monkeypatch, flags, cause):
@@ -276,3 +280,63 @@ def test_the_example_takes_a_mixed_folder_to_a_masked_batch(tmp_path):
     lengths = json.loads(result.stdout.split("lengths ")[1].split(", real")[0])
     assert f"data (3, {max(lengths)}, 189), mask (3, {max(lengths)})" in result.stdout
     assert f"real frames {sum(lengths)}" in result.stdout and len(set(lengths)) == 3
+
+
+def test_one_rig_whose_unit_is_guessed_two_ways_travels_alike(tmp_path):
+    bvh = pybvh.read_bvh_file(shared("data/cmu/02_01.bvh"))[1:40]
+    files = [tmp_path / "short.bvh", tmp_path / "tall.bvh"]
+    for file, factor in zip(files, (1.5, 1.9), strict=True):
+        bvh.scale(factor).write(file)
+    assert load(files[0]).source.unit_m > 2 * load(files[1]).source.unit_m
+    build(tmp_path / "d.npz", *files, "--harmonize")
+    short, tall = pybvh_ml.load_preprocessed(tmp_path / "d.npz")["clips"]
+    np.testing.assert_allclose(tall["root_pos"], short["root_pos"], atol=1e-3)
+
+
+def test_a_prop_and_poses_choose_neither_the_skeleton_nor_the_rate(tmp_path):
+    pose = pybvh.read_bvh_file(WALK)[0]
+    pose.frame_time = 1.0
+    for name in "ab":
+        shutil.copy(shared("data/khronos/box_animated.gltf"), tmp_path / f"{name}.gltf")
+        pose.write(tmp_path / f"pose_{name}.bvh")
+    words = [tmp_path, shared("data/pybvh/bvh_test1.bvh"), "--on-incompatible", "drop"]
+    manifest = build(tmp_path / "d.npz", *words, "--harmonize")
+    assert [entry["file"][-6:] for entry in manifest["rejected"]] == ["a.gltf", "b.gltf"]
+    assert [clip["fps"] for clip in manifest["clips"]] == [30, 30, 30]
+
+
+def test_a_clip_without_feet_is_incompatible_and_not_unreadable(tmp_path):
+    words = [shared("data/khronos/box_animated.gltf"), "--include", "contacts"]
+    result = run("dataset", *words, "--out", tmp_path / "d.npz", "--skip-unreadable")
+    assert result.code == 2 and "no feet" in result.err and "--on-incompatible" in result.err
+    assert "--harmonize" not in result.err
+
+
+@pytest.mark.parametrize("file", ["walk.bvh", "walk.glb"])
+def test_an_unknown_bone_and_contacts_that_never_happen_are_warned_of(tmp_path, file):
+    words = [SAMPLES / file, "--include", "contacts", "--role", "foot=Hoof"]
+    unknown, airborne = build(tmp_path / "d.npz", *words)["clips"][0]["warnings"]
+    assert "no bone named 'Hoof'" in unknown and "all zero" in airborne
+    assert not build(tmp_path / "d.npz", TAKE, "--include", "contacts")["clips"][0]["warnings"]
+
+
+def test_files_of_one_name_are_labelled_by_their_paths(tmp_path):
+    for folder in ("jog", "run", "walk"):
+        (tmp_path / folder).mkdir()
+        shutil.copy(WALK, tmp_path / folder / "01.bvh")
+    (tmp_path / "labels.csv").write_text("01,9\n./run/01.bvh,4\nwalk\\01,5\n")
+    build(tmp_path / "d.npz", tmp_path, "--labels", tmp_path / "labels.csv")
+    assert pybvh_ml.load_preprocessed(tmp_path / "d.npz")["labels"].tolist() == [9, 4, 5]
+
+
+def test_the_rest_pose_of_a_rig_with_unknown_names_is_stored_as_upright(tmp_path):
+    build(tmp_path / "d.npz", shared("data/khronos/CesiumMan/CesiumMan.glb"))
+    info = pybvh_ml.load_preprocessed(tmp_path / "d.npz")["skeleton_info"]
+    assert info["rest_up"] == info["world_up"] == "+y"
+
+
+def test_evening_out_keys_is_recorded_as_a_step():
+    uneven = load(WALK).take(np.array([0, 1, 2, 3, 7, 8, 9]))
+    sample = clip_sample(uneven, Intake(), Features())
+    assert len(sample.arrays["root_pos"]) == 10
+    assert [step["message"] for step in sample.steps] == ["resampled from uneven keys to 30 fps"]

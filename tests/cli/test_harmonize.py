@@ -8,6 +8,7 @@ import pytest
 
 from motionwright.formats import bvh_write
 from motionwright.jobs.load import load
+from motionwright.jobs.save import save
 from motionwright.motion import kinematics
 
 from support import SAMPLES, run, shared
@@ -126,3 +127,52 @@ def test_glb_keeps_the_mesh(tmp_path):
     run("harmonize", SAMPLES / "walk.glb", "--out", tmp_path, "--fps", 60, "--format", "glb")
     assert load(tmp_path / "walk.glb").fps == 60
     assert b'"meshes"' in (tmp_path / "walk.glb").read_bytes()
+
+
+def test_a_rest_pose_that_still_differs_is_warned_of_until_it_is_turned(tmp_path):
+    sources = [shared(f"data/pybvh/bvh_test{number}.bvh") for number in (1, 3)]
+    words = ["harmonize", *sources, "--out", tmp_path, "--up", "z", "--jobs", 1]
+    assert "rest up axis (+y, +z): --rest-up" in run(*words).out
+    assert "differ in rest" not in run(*words, "--rest-up", "z", "--rest-forward", "y").out
+    assert {pybvh.read_bvh_file(file).rest_up for file in tmp_path.glob("*.bvh")} == {"+z"}
+
+
+def test_a_file_whose_up_axis_pybvh_would_mistake_is_named(tmp_path):
+    source = shared("data/khronos/CesiumMan/CesiumMan.glb")
+    result = run("harmonize", source, "--out", tmp_path, "--up", "z")
+    guessed = pybvh.read_bvh_file(tmp_path / "CesiumMan.bvh").world_up
+    assert f"CesiumMan.glb: Anim_0: pybvh would take {guessed} as up" in result.out
+
+
+def test_a_failed_write_is_an_error_even_when_unreadable_files_are_skipped(tmp_path):
+    (tmp_path / "walk.bvh").mkdir()
+    sources = [WALK, SAMPLES / "walk_pop.bvh"]
+    result = run("harmonize", *sources, "--out", tmp_path, "--skip-unreadable", "--json", "-")
+    assert result.code == 2 and result.json["rejected"][0]["cause"] == "unwritable"
+
+
+def test_a_files_clip_and_a_file_of_that_name_are_both_written(tmp_path):
+    clip = load(SAMPLES / "walk.glb")
+    save([replace(clip, name=name) for name in "ab"], tmp_path / "hero.glb")
+    shutil.copy(WALK, tmp_path / "hero__a.bvh")
+    result = run("harmonize", tmp_path, "--out", tmp_path / "out", "--fps", 10, "--jobs", 1)
+    assert "Wrote 3 clips" in result.out and len(list(tmp_path.glob("out/*.bvh"))) == 3
+
+
+@pytest.mark.parametrize("fps", [30, 50])
+def test_heading_and_centring_look_past_a_rest_pose_on_the_front(tmp_path, fps):
+    turned = pybvh.read_bvh_file(SAMPLES / "raw_take.bvh")[:31].rotate_vertical(1.5)
+    angles, root_pos = turned.joint_angles.copy(), turned.root_pos + np.array([300, 0, 0])
+    angles[0], root_pos[0, [0, 2]] = 0, 0
+    pybvh.Bvh(turned.nodes, root_pos, angles, turned.frame_time).write(tmp_path / "t.bvh")
+    flags = ["--center", "--align-heading", "--fps", fps]
+    assert run("harmonize", tmp_path / "t.bvh", "--out", tmp_path / "out", *flags).code == 0
+    x, _, z = pybvh.read_bvh_file(tmp_path / "out/t.bvh").root_pos[-1]
+    assert z > 5 * abs(x)
+
+
+def test_a_collapsed_reference_is_named_as_the_cause(tmp_path):
+    reference = shared("data/makehuman/tpose.bvh")
+    result = run("harmonize", WALK, "--out", tmp_path, "--reference", reference)
+    assert result.code == 2 and "legs found with a knee: 0" in result.err
+    assert f"the reference {reference}: position channels near zero" in result.out
