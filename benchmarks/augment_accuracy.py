@@ -16,6 +16,7 @@ import pybvh_ml
 
 from motionwright.jobs.load import load, load_all
 from motionwright.learn import augment, bridge
+from motionwright.learn.augment_pipeline import load_pipeline
 from motionwright.learn.recipe import STANDARD, Recipe, Step
 from motionwright.motion import kinematics
 
@@ -40,7 +41,7 @@ def errors(clip):
     mirrored = augment.draw(sample, MIRROR).clip()
     pairs = (
         (rig.from_model.points(bvh.joint_positions()), world[:, rig.joints]),
-        (kinematics.world_positions(bridge.from_bvh(rig, bvh, clip)), world),
+        (kinematics.world_positions(bridge.from_bvh(bvh, clip, rig)), world),
         (
             kinematics.world_positions(mirrored)[:, rig.joints],
             world[:, sample.sides.partners[rig.joints]] * [-1, 1, 1],
@@ -63,7 +64,7 @@ def draws():
         arrays = pybvh_ml.MotionArrays.from_bvh(bvh, "6d", center_root=True)
         pipelines = {
             "standard()": pybvh_ml.AugmentationPipeline.standard(info, up_axis=bvh.world_up),
-            "load_pipeline()": augment.load_pipeline(None, info),
+            "load_pipeline()": load_pipeline(None, info),
         }
         worst = dict.fromkeys(pipelines, 0.0)
         for index in range(4):

@@ -117,3 +117,14 @@ def other_side(names):
         return next((other for other in others if other in stems), stem)
 
     return np.array([stems.index(partner(stem)) for stem in stems])
+
+
+def with_bone(clip, name, parent, reach):
+    """The clip with one more bone, `reach` from its parent at rest, in the world's axes."""
+    rest, above = clip.skeleton, clip.skeleton.index(parent)
+    offset = np.linalg.solve(kinematics.rest_matrices(rest)[above, :3, :3], reach)
+    own = {"translations": offset, "rotations": quat.IDENTITY, "scales": np.ones(3)}
+    parts = {key: np.vstack([getattr(rest, key), value]) for key, value in own.items()}
+    skeleton = Skeleton.of((*rest.names, name), np.append(rest.parents, above), **parts)
+    channels = {key: np.insert(getattr(clip, key), len(rest), v, 1) for key, v in own.items()}
+    return replace(clip, skeleton=skeleton, **channels)

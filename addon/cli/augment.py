@@ -5,7 +5,10 @@ from pathlib import Path
 
 from ..errors import MotionwrightError
 from ..jobs.augment import Augmented, Drawing, augment_file
+from ..jobs.load import FORMATS
 from ..learn import recipe as recipes
+from ..learn.augment import Sample
+from ..learn.augment_pipeline import steps_for
 from ..learn.recipe import KINDS, Recipe, Step
 from . import arguments, console
 from .outcome import Outcome
@@ -70,8 +73,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Outcome:
     recipe = _recipe(args)
-    if args.recipe_out and Path(args.recipe_out).resolve() == Path(args.src).resolve():
-        raise MotionwrightError("--recipe-out would overwrite this file", args.src)
+    if args.recipe_out and Path(args.recipe_out).suffix.lower() in FORMATS:
+        raise MotionwrightError("a recipe would replace a clip: end it in .json", args.recipe_out)
+    if (
+        args.recipe_out
+        and args.json
+        and Path(args.recipe_out).resolve() == Path(args.json).resolve()
+    ):
+        raise MotionwrightError("--recipe-out and --json need a file each", args.recipe_out)
     how = Drawing(
         recipe, args.seed, args.epoch, args.index, args.count, args.pivot, arguments.roles(args)
     )
@@ -81,8 +90,7 @@ def run(args: Namespace) -> Outcome:
     if args.recipe_out:
         recipes.write_recipe(args.recipe_out, recipe)
     notes = [f"guessed: {guess}" for r in results for guess in r.sample.clip.source.guesses]
-    if any(step.kind == "mirror" for step in recipe.steps):
-        notes += [f"mirror: {note}" for result in results for note in result.sample.mirror_notes]
+    notes += [f"mirror: {note}" for r in results for note in _mirror_notes(r.sample, recipe)]
     lines = [
         f"{r.sample.clip.name} #{draw.index}: {draw.caption}; {draw.frames} frames -> {draw.out}"
         for r in results
@@ -107,12 +115,18 @@ def _recipe(args: Namespace) -> Recipe:
         elif len(given) > 2:
             raise MotionwrightError(f"{_STEP_FLAGS[kind][0]} takes one value or two")
         else:
-            steps.append(Step(kind, given[0], given[-1]))
+            steps.append(Step(kind, *given))
     if args.recipe is not None and steps:
         raise MotionwrightError("give --recipe or the flags of single steps, not both")
     if args.recipe is not None:
         return recipes.read_recipe(args.recipe)
     return Recipe(tuple(steps)) if steps else recipes.STANDARD
+
+
+def _mirror_notes(sample: Sample, recipe: Recipe) -> tuple[str, ...]:
+    if steps_for(recipe, sample.mirror) != recipe.steps:
+        return ("left out of the standard recipe, since no left and right bones were found",)
+    return sample.mirror_notes if any(step.kind == "mirror" for step in recipe.steps) else ()
 
 
 def _entries(result: Augmented, how: Drawing) -> list[dict[str, object]]:

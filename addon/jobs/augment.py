@@ -15,7 +15,7 @@ from ..motion import resample
 from ..motion.clip import Clip
 from ..motion.roles import Overrides
 from ..progress import Progress, silent
-from .load import FORMATS, about, format_of, load_clips
+from .load import FORMATS, about, load_clips
 from .save import save
 
 
@@ -64,6 +64,10 @@ def augment_file(
     """
     clips = load_clips(source, selection, options)
     targets = _targets(Path(source), out, clips, how)
+    for target in targets:
+        # A draw's file has no other clip, so writing over the source would lose them all.
+        if target.exists() and target.samefile(source):
+            raise MotionwrightError("this input would be overwritten: choose another --out", source)
     results, warnings = [], [warning for clip in clips for warning in clip.source.warnings]
     for number, clip in enumerate(clips):
         with about(source):
@@ -91,7 +95,9 @@ def _targets(source: Path, out: PathLike, clips: list[Clip], how: Drawing) -> li
         if path.is_file():
             raise MotionwrightError(f"name a folder, or a file of {' '.join(FORMATS)}", out)
         path = path / source.name
-    format_of(path)
+    if path.suffix.lower() not in FORMATS:
+        kinds = " ".join(FORMATS)
+        raise MotionwrightError(f"unknown kind of file; use {kinds}, or end a folder with /", out)
     if not is_folder and len(clips) * how.count == 1:
         return [path]
     targets = []
@@ -100,6 +106,4 @@ def _targets(source: Path, out: PathLike, clips: list[Clip], how: Drawing) -> li
         first = how.index + number * how.count
         for index in range(first, first + how.count):
             targets.append(path.with_stem(f"{path.stem}{label}_{index:04}"))
-            if targets[-1].exists() and targets[-1].samefile(source):
-                raise MotionwrightError("this input would be overwritten", source)
     return targets

@@ -12,17 +12,16 @@ from typing import Literal
 import numpy as np
 import pybvh_ml
 
+from ..files import PathLike
 from ..formats.options import require_within_limits
 from ..motion import kinematics, quat, resample
 from ..motion.arrays import Bools, Floats, Ints
 from ..motion.clip import Clip
 from . import augment_follow, bridge
-from .augment_pipeline import load_pipeline, pipeline_step, rng_for, steps_for
+from .augment_pipeline import pipeline_step, rng_for, steps_for
 from .augment_timing import Blend, Retiming, Rotations, timing
 from .mirror import SYMMETRIC, Mirror, find_mirror
-from .recipe import KINDS, STANDARD, Recipe, Step
-
-__all__ = ["Draw", "Drawn", "Pivot", "Sample", "augment", "draw", "load_pipeline", "sample_of"]
+from .recipe import KINDS, Recipe, Step, as_recipe
 
 Pivot = Literal["origin", "start"]
 """What a clip turns about and mirrors through: the armature's origin, or where the body starts.
@@ -200,10 +199,15 @@ def draw(sample: Sample, recipe: Recipe, seed: int = 0, epoch: int = 0, index: i
 
 
 def augment(
-    clip: Clip, recipe: Recipe = STANDARD, *, seed: int = 0, epoch: int = 0, index: int = 0
+    clip: Clip,
+    recipe: Recipe | PathLike | None = None,
+    *,
+    seed: int = 0,
+    epoch: int = 0,
+    index: int = 0,
 ) -> Clip:
-    """One draw of a clip, on its own skeleton."""
-    return draw(sample_of(clip), recipe, seed, epoch, index).clip()
+    """One draw of a clip, on its own skeleton: of a recipe, a recipe file or the standard one."""
+    return draw(sample_of(clip), as_recipe(recipe), seed, epoch, index).clip()
 
 
 def unchanged(sample: Sample, seed: int, epoch: int, index: int) -> Draw:

@@ -8,10 +8,9 @@ from itertools import permutations
 
 import numpy as np
 
-from ..motion import bone_names, kinematics, quat
+from ..motion import bone_names, kinematics, quat, resample
 from ..motion.arrays import Bools, Floats, Ints
 from ..motion.clip import Clip
-from ..motion.roles import find_roles
 from .augment_timing import Blend, sources
 from .bridge import Rig
 from .bridge_rig import partners_of
@@ -35,7 +34,7 @@ class Sides:
 def sides_of(clip: Clip, rig: Rig, mirror: Mirror) -> Sides:
     skeleton, joints = rig.skeleton, rig.joints.tolist()
     pairs = [(joints[left], joints[right]) for left, right in mirror.pairs]
-    pairs += [pair for pair in find_roles(skeleton).pairs if set(pair).isdisjoint(joints)]
+    pairs += [pair for pair in rig.roles.pairs if set(pair).isdisjoint(joints)]
     partners = partners_of(tuple(pairs), len(skeleton))
     reflections = np.tile(mirror.plane, (len(skeleton), 1, 1))
     reflections[joints] = mirror.reflections
@@ -58,27 +57,15 @@ def stage_of(clip: Clip, rig: Rig) -> Bools:
 
 
 def retimed(clip: Clip, blends: tuple[Blend, ...], frames: Ints) -> Clip:
-    """The given frames after each of `blends` in turn, at arbitrary times."""
-    times = np.arange(len(frames)) / clip.fps
+    """The rising `frames` after each of `blends` in turn, with frame numbers for times."""
     if not blends:
-        names = ("translations", "rotations", "scales", "shape_weights")
-        return replace(clip, times=times, **{name: getattr(clip, name)[frames] for name in names})
+        return replace(clip.take(frames), times=frames.astype(float))
     needed, before, after, fraction = sources(blends[-1], frames)
-    source = retimed(clip, blends[:-1], needed)
-
-    def mix(values: Floats) -> Floats:
-        weight = fraction.reshape(-1, *[1] * (values.ndim - 1))
-        mixed: Floats = values[before] + (values[after] - values[before]) * weight
-        return mixed
-
-    return replace(
-        source,
-        times=times,
-        translations=mix(source.translations),
-        rotations=quat.slerp(source.rotations[before], source.rotations[after], fraction[:, None]),
-        scales=mix(source.scales),
-        shape_weights=mix(source.shape_weights),
-    )
+    places: Floats = frames.astype(float)  # a lone frame is held, at any times that rise
+    if len(needed) > 1:
+        places = needed[before] * (1.0 - fraction) + needed[after] * fraction
+    mixed = resample.at(retimed(clip, blends[:-1], needed), places)
+    return replace(mixed, times=frames.astype(float))
 
 
 def placed(clip: Clip, rig: Rig, stage: Bools, move: Floats, sides: Sides | None) -> Clip:

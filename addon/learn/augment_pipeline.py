@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..files import PathLike
 from .bridge import SkeletonInfo
 from .dataset_model import rest_of
 from .mirror import Mirror, find_mirror, mirror_corrected, step_arguments
-from .recipe import STANDARD, Recipe, Step, read_recipe
+from .recipe import STANDARD, Recipe, Step, as_recipe
 
 PipelineStep = tuple[Callable[..., Any], float, dict[str, Any]]
 
@@ -30,8 +31,8 @@ class Uniform:
 
 def rng_for(seed: int, epoch: int, index: int) -> np.random.Generator:
     """The generator of `MotionDataset` for one sample. pybvh-ml's own helper imports torch."""
-    if min(seed, epoch, index) < 0:
-        raise MotionwrightError("seed, epoch and index must be 0 or more")
+    if not all(isinstance(number, Integral) and number >= 0 for number in (seed, epoch, index)):
+        raise MotionwrightError("seed, epoch and index must be whole numbers, 0 or more")
     return np.random.default_rng(np.random.SeedSequence([seed, epoch, index]))
 
 
@@ -49,8 +50,7 @@ def load_pipeline(
     `representation` is that of the rotations which the pipeline will get, and `unit_m` the metres
     in one of the dataset's units, which only root noise needs.
     """
-    if not isinstance(recipe, Recipe):
-        recipe = STANDARD if recipe is None else read_recipe(recipe)
+    recipe = as_recipe(recipe)
     info = dict(dataset.get("skeleton_info", dataset)) if isinstance(dataset, Mapping) else {}
     if not all(info.get(key) for key in ("fk_topology", "world_up", "rest_forward")):
         raise MotionwrightError(

@@ -22,9 +22,7 @@ from .bridge_rig import Rig, rig_of
 
 __all__ = [
     "Rig",
-    "bvh_of",
     "dropped_motion",
-    "from_arrays",
     "from_bvh",
     "from_quats",
     "rig_of",
@@ -40,6 +38,7 @@ SkeletonInfo = dict[str, Any]
 REPRESENTATIONS = ("euler", "quat", "6d", "axisangle", "rotmat")
 
 _NOTICED = 1e-3  # of the figure's size, of a scale or of a shape key's range
+_UNEVEN = 1e-4  # above the rounding in a file's scales
 _NAMED = 3
 
 
@@ -55,10 +54,10 @@ def to_bvh(clip: Clip, rig: Rig | None = None) -> pybvh.Bvh:
     """The clip as pybvh would have read it from a BVH file."""
     clip = resample.uniform(clip)
     rig = rig or rig_of(clip)
-    return bvh_of(rig, *to_quats(clip, rig), clip.fps, clip.source.path)
+    return _bvh_of(rig, *to_quats(clip, rig), clip.fps, clip.source.path)
 
 
-def bvh_of(rig: Rig, root_pos: Floats, quats: Floats, fps: float, path: str = "") -> pybvh.Bvh:
+def _bvh_of(rig: Rig, root_pos: Floats, quats: Floats, fps: float, path: str = "") -> pybvh.Bvh:
     """A `Bvh` from arrays such as `to_quats` gives."""
     angles = pybvh.rotations.quat_to_euler(quats, list(rig.orders))
     bvh = pybvh.Bvh(_nodes(rig), root_pos, angles, 1 / fps, rig.up, source_path=path or None)
@@ -72,7 +71,9 @@ def to_arrays(
     clip: Clip, representation: str = "6d", *, center_root: bool = True, rig: Rig | None = None
 ) -> pybvh_ml.MotionArrays:
     """The clip as a dataset stores it."""
-    _require_known(representation)
+    if representation not in REPRESENTATIONS:
+        known = ", ".join(REPRESENTATIONS)
+        raise MotionwrightError(f"{representation!r} is no representation: use {known}")
     rig = rig or rig_of(clip)
     root_pos, quats = to_quats(clip, rig)
     return pybvh_ml.MotionArrays(
@@ -83,7 +84,7 @@ def to_arrays(
 
 def skeleton_info(rig: Rig) -> SkeletonInfo:
     """What a dataset of this rig says of its skeleton, and `unit_m`."""
-    rest = bvh_of(rig, np.zeros((1, 3)), quat.identity(1, len(rig.joints)), rig.pose.fps)
+    rest = _bvh_of(rig, np.zeros((1, 3)), quat.identity(1, len(rig.joints)), rig.pose.fps)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that a figure with no left and right has no facing
         return {**pybvh_ml.get_skeleton_info(rest), "unit_m": rig.unit_m}
@@ -97,7 +98,7 @@ def from_quats(
     What the model lacks (the bones above its root, other bones' translation, scale, shape keys)
     comes from `along`, a clip of as many frames, and else stays at rest.
     """
-    _require_fit(rig, root_pos, quats, 4)
+    _require_fit(rig, root_pos, quats)
     if along is None:
         along = resample.at(rig.pose, np.arange(len(root_pos)) / fps)
     skeleton, joints, loose = rig.skeleton, rig.joints, rig.loose
@@ -129,27 +130,18 @@ def from_quats(
     return replace(along, translations=translations, rotations=quat.unroll(rotations), fps=fps)
 
 
-def from_arrays(
-    rig: Rig,
-    arrays: pybvh_ml.MotionArrays,
-    fps: float,
-    representation: str = "6d",
-    along: Clip | None = None,
-) -> Clip:
-    """A dataset's clip or a model's output on the rig's skeleton. Undo any centring first."""
-    _require_known(representation)
-    width = pybvh.rotations.REPRESENTATION_CHANNELS[representation]
-    _require_fit(rig, arrays.root_pos, arrays.joint_rot, width)
-    quats = pybvh_ml.convert_rotations(arrays.joint_rot, representation, "quat", list(rig.orders))
-    return from_quats(rig, np.asarray(arrays.root_pos, dtype=float), quats, fps, along)
+def from_bvh(bvh: pybvh.Bvh, clip: Clip, rig: Rig | None = None) -> Clip:
+    """The inverse of `to_bvh(clip)`: the motion of `bvh`, on the clip's skeleton.
 
-
-def from_bvh(rig: Rig, bvh: pybvh.Bvh, along: Clip | None = None) -> Clip:
-    """The inverse of `to_bvh`."""
+    What pybvh does not model comes from the clip if that has the same frames, or stays at rest.
+    """
+    clip = resample.uniform(clip)
+    rig = rig or rig_of(clip)
     if list(bvh.joint_names) != rig.names:
         raise MotionwrightError("the motion's joints are not those of this skeleton")
     root_pos, quats = bvh.to_quat()
-    return from_quats(rig, root_pos, quats, bvh.fps, along)
+    same_frames = len(root_pos) == len(clip) and np.isclose(bvh.fps, clip.fps)
+    return from_quats(rig, root_pos, quats, bvh.fps, clip if same_frames else None)
 
 
 def dropped_motion(clip: Clip, rig: Rig) -> tuple[str, ...]:
@@ -166,6 +158,8 @@ def dropped_motion(clip: Clip, rig: Rig) -> tuple[str, ...]:
     slips_m = _slips_m(clip, rig)
     far = f"by up to {slips_m.max() * 100:.3g} cm"
     note(slips_m / size_m, rig.names, "the translation of {} is dropped: it moves " + far)
+    if notes and (uneven := _unevenly_scaled(rig)):
+        notes[-1] += f" (the uneven scale of {uneven[0]} stretches the body as it turns)"
     growth = np.abs(clip.scales - rig.pose.scales) / np.maximum(np.abs(rig.pose.scales), 1e-12)
     note(growth.max(axis=(0, 2)), names.tolist(), "the scale of {} is dropped")
     note(np.ptp(clip.shape_weights, axis=0), clip.shape_names, "the shape keys {} are dropped")
@@ -179,12 +173,22 @@ def dropped_motion(clip: Clip, rig: Rig) -> tuple[str, ...]:
     return tuple(notes)
 
 
+def _unevenly_scaled(rig: Rig) -> list[str]:
+    """The joints that stretch the body below them along some axes more than others."""
+    skeleton, sizes = rig.skeleton, np.abs(rig.pose.scales[0])
+    uneven = np.flatnonzero(np.ptp(sizes, axis=-1) > _UNEVEN * sizes.max(axis=-1)).tolist()
+    return [skeleton.names[j] for j in uneven if np.isin(skeleton.subtree(j)[1:], rig.joints).any()]
+
+
 def _slips_m(clip: Clip, rig: Rig) -> Floats:
     """(N,) how far each joint strays from where its parent in the model would hold it."""
     joints, below = rig.joints, rig.joints[1:]
     rigid = len(rig.loose) == 1 and np.all(clip.scales == rig.pose.scales)
-    even = np.allclose(np.abs(rig.pose.scales), np.abs(rig.pose.scales[..., :1]), rtol=1e-5)
-    if rigid and even and np.all(clip.translations[:, below] == rig.pose.translations[:, below]):
+    if (
+        rigid
+        and not _unevenly_scaled(rig)
+        and np.all(clip.translations[:, below] == rig.pose.translations[:, below])
+    ):
         return np.zeros(len(joints))
     positions, parents = kinematics.world_positions(clip)[:, joints], rig.parents[1:]
     held = quat.rotate(_turns(clip, rig)[:, parents], rig.from_model.points(rig.offsets[1:]))
@@ -198,23 +202,17 @@ def _turns(clip: Clip, rig: Rig) -> Floats:
     return quat.mul(rig.world_rotations(clip)[:, rig.joints], quat.conj(rest))
 
 
-def _chain(clip: Clip, joint: int) -> list[int]:
-    return [] if joint < 0 else [*clip.skeleton.ancestors(joint)[::-1], joint]
-
-
 def _world(clip: Clip, joint: int) -> Floats:
     """(F, 4, 4) of one joint; of the world itself for -1."""
-    world: Floats = np.broadcast_to(np.eye(4), (len(clip), 4, 4))
-    for link in _chain(clip, joint):
-        parts = (clip.translations[:, link], clip.rotations[:, link], clip.scales[:, link])
-        world = world @ kinematics.compose(*parts)
-    return world
+    if joint < 0:
+        return np.broadcast_to(np.eye(4), (len(clip), 4, 4))
+    return kinematics.joint_matrices(clip, joint)
 
 
 def _chain_rotation(clip: Clip, joint: int, flips: Floats) -> Floats:
-    """(F, 4) the world rotation of one joint."""
+    """(F, 4) the world rotation of one joint; none for -1."""
     world = quat.identity(len(clip))
-    for link in _chain(clip, joint):
+    for link in [] if joint < 0 else [*clip.skeleton.ancestors(joint)[::-1], joint]:
         world = quat.mul(world, quat.mul(clip.rotations[:, link], flips[link]))
     return world
 
@@ -243,17 +241,11 @@ def _nodes(rig: Rig) -> list[Any]:
     return nodes
 
 
-def _require_known(representation: str) -> None:
-    if representation not in REPRESENTATIONS:
-        known = ", ".join(REPRESENTATIONS)
-        raise MotionwrightError(f"{representation!r} is no representation: use {known}")
-
-
-def _require_fit(rig: Rig, root_pos: Floats, rotations: Floats, width: int) -> None:
-    wanted = (len(root_pos), len(rig.joints), width)
+def _require_fit(rig: Rig, root_pos: Floats, rotations: Floats) -> None:
+    wanted = (len(root_pos), len(rig.joints), 4)
     if np.shape(rotations) != wanted or np.shape(root_pos) != (wanted[0], 3) or not wanted[0]:
         raise MotionwrightError(
-            f"this skeleton needs rotations of shape (frames, {wanted[1]}, {width}) and root"
+            f"this skeleton needs rotations of shape (frames, {wanted[1]}, 4) and root"
             f" positions of shape (frames, 3), not {np.shape(rotations)} and {np.shape(root_pos)}"
         )
     if not (np.isfinite(root_pos).all() and np.isfinite(rotations).all()):

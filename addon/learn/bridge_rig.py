@@ -48,6 +48,10 @@ class Rig:
     up: str
     is_plain: bool
     """From a BVH file that pybvh reads itself. pybvh's reading then has the last word."""
+    roles: Roles
+    """Of the skeleton, with the user's corrections."""
+    named_feet: tuple[str, ...]
+    """The bones that the user gave that role."""
 
     @property
     def skeleton(self) -> Skeleton:
@@ -130,6 +134,8 @@ def rig_of(
         unit_m,
         up,
         is_plain,
+        found,
+        tuple((roles or {}).get("foot", ())),
     )
 
 

@@ -14,7 +14,6 @@ import pybvh_ml
 from ..motion import kinematics, quat
 from ..motion.arrays import Bools, Floats, Ints
 from ..motion.clip import Clip
-from ..motion.roles import find_roles
 from . import bridge
 from .mirror import direction
 
@@ -74,8 +73,16 @@ class Features:
 
     @cached_property
     def feet(self) -> list[int]:
-        """(K,) the joints whose contacts are found."""
-        return [self.rig.names.index(name) for name in foot_joints(self.bvh, self.rig)]
+        """(K,) as in a dataset: the user's, pybvh's in a plain BVH file, or each foot's ball."""
+        rig, names = self.rig, self.rig.names
+        feet = list(rig.named_feet)
+        if rig.is_plain and not feet:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                feet = self.bvh.auto_detect_foot_joints()
+        balls = (leg.end if leg.toe is None else leg.toe for leg in rig.roles.legs)
+        feet = feet or [rig.skeleton.names[joint] for joint in balls]
+        return [names.index(name) for name in feet if name in names]
 
     @cached_property
     def contacts(self) -> Bools:
@@ -100,20 +107,8 @@ class Features:
         return named if all(named[part] for part in PARTS[:-1] if by_role[part]) else by_role
 
 
-def foot_joints(bvh: pybvh.Bvh, rig: bridge.Rig) -> list[str]:
-    """As in a dataset: pybvh's choice in a plain BVH file, and else the ball of each foot."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        named: list[str] = bvh.auto_detect_foot_joints()
-    legs = find_roles(rig.skeleton).legs
-    if named and rig.is_plain:
-        return named
-    ends = (rig.skeleton.names[leg.end if leg.toe is None else leg.toe] for leg in legs)
-    return [name for name in ends if name in rig.names]
-
-
 def _parts_by_role(rig: bridge.Rig) -> dict[str, list[int]]:
-    skeleton, roles = rig.skeleton, find_roles(rig.skeleton)
+    skeleton, roles = rig.skeleton, rig.roles
     part_of = dict.fromkeys((roles.pelvis, int(rig.joints[0]), *roles.spine), "torso")
     if roles.head is not None:
         part_of |= dict.fromkeys(skeleton.subtree(roles.head), "head")

@@ -1,8 +1,10 @@
 """Recipes: which augmentations run, in what order, how often and how strongly."""
 
 import json
+import re
 from dataclasses import dataclass
 from difflib import get_close_matches
+from numbers import Real
 
 from .. import files
 from ..errors import MotionwrightError
@@ -31,24 +33,35 @@ KINDS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Step:
     kind: str
     """A key of `KINDS`."""
-    low: float = 0.0
-    high: float = 0.0
+    low: float
+    high: float
     """The amount is drawn evenly from `low` to `high`. If they are equal, nothing is drawn."""
-    probability: float = 1.0
+    probability: float
 
-    def __post_init__(self) -> None:
-        kind = _kind(self.kind)
-        if not 0 <= self.probability <= 1:
-            raise MotionwrightError(f"{self.kind}: probability must be from 0 to 1")
-        if not all(kind.lowest <= end <= kind.highest for end in (self.low, self.high)):
-            limits = f"from {kind.lowest:g} to {kind.highest:g}"
-            raise MotionwrightError(f"{self.kind}: {kind.field or 'the amount'} must be {limits}")
-        if self.low > self.high:
-            raise MotionwrightError(f"{self.kind}: give the lower end of {kind.field} first")
+    def __init__(
+        self, kind: str, low: float | None = None, high: float | None = None, probability: float = 1
+    ) -> None:
+        """One amount is a fixed one. A mirror has none."""
+        known = _kind(kind)
+        if known.field and low is None:
+            raise MotionwrightError(f"{kind} needs its {known.field}: one number, or two")
+        if not known.field and (low or high):
+            raise MotionwrightError(f"{kind} has no amount: give it probability= alone")
+        low = 0.0 if low is None else _number(low, known.field)
+        high = low if high is None else _number(high, known.field)
+        probability = _number(probability, "probability")
+        if not 0 <= probability <= 1:
+            raise MotionwrightError(f"{kind}: probability must be from 0 to 1")
+        if not all(known.lowest <= end <= known.highest for end in (low, high)):
+            limits = f"from {known.lowest:g} to {known.highest:g}"
+            raise MotionwrightError(f"{kind}: {known.field} must be {limits}")
+        if low > high:
+            raise MotionwrightError(f"{kind}: give the lower end of {known.field} first")
+        vars(self).update(kind=kind, low=low, high=high, probability=probability)
 
 
 @dataclass(frozen=True)
@@ -57,6 +70,8 @@ class Recipe:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "steps", tuple(self.steps))
+        if not all(isinstance(step, Step) for step in self.steps):
+            raise MotionwrightError('a recipe is a list of steps such as Step("turn", -30, 30)')
         if len(self.steps) > MAX_STEPS:
             raise MotionwrightError(f"a recipe has at most {MAX_STEPS} steps")
 
@@ -67,15 +82,29 @@ def _kind(name: object) -> Kind:
     return KINDS[name]
 
 
+def _number(value: object, field: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        shown = json.dumps(value, default=repr)[:40]
+        raise MotionwrightError(f"{field} must be a number, not {shown}")
+    return float(value)
+
+
 STANDARD = Recipe(
     (
         Step("turn", -180.0, 180.0),
         Step("mirror", probability=0.5),
-        Step("rotation_noise", 1.0, 1.0),
+        Step("rotation_noise", 1.0),
         Step("speed", 0.8, 1.2),
     )
 )
 """The steps of pybvh-ml's `AugmentationPipeline.standard`."""
+
+
+def as_recipe(given: Recipe | files.PathLike | None) -> Recipe:
+    """A recipe, that of a file, or the standard one for None."""
+    if isinstance(given, Recipe):
+        return given
+    return STANDARD if given is None else read_recipe(given)
 
 
 def read_recipe(path: files.PathLike) -> Recipe:
@@ -83,9 +112,7 @@ def read_recipe(path: files.PathLike) -> Recipe:
     try:
         return from_json(json.loads(text, object_pairs_hook=_without_repeats))
     except json.JSONDecodeError as error:
-        near = text[max(0, error.pos - 2) : error.pos + 1]
-        comma = len(near) == 3 and near[1] == "," and (near[0] + near[2]).isdecimal()
-        cause = "write decimals with a point, not a comma" if comma else error.msg
+        cause = _cause(error)
         raise MotionwrightError(f"line {error.lineno} is not valid JSON: {cause}", path) from None
     except (RecursionError, ValueError, OverflowError):
         raise MotionwrightError("this is no recipe: too deep, or a huge number", path) from None
@@ -108,7 +135,7 @@ def from_json(data: object) -> Recipe:
         raise MotionwrightError(f'this is no recipe: it lacks "format": "{FORMAT}"')
     version = data.get("version")
     if isinstance(version, bool) or not isinstance(version, int | float) or not version >= 1:
-        raise MotionwrightError(f'the recipe needs a "version", such as {VERSION}')
+        raise MotionwrightError(f'the recipe needs "version": {VERSION}, without quotes')
     if version > VERSION:
         raise MotionwrightError(f"a recipe of version {version} needs a newer Motionwright")
     _require_known(data, ("format", "version", "steps"))
@@ -121,6 +148,23 @@ def from_json(data: object) -> Recipe:
         except MotionwrightError as error:
             raise MotionwrightError(f"step {number}: {error.message}") from None
     return Recipe(tuple(steps))
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    """The usual slips of a file that was typed or pasted, in plain words."""
+    before, after = error.doc[: error.pos], error.doc[error.pos :]
+    if re.fullmatch(r"\d,\d", before[-2:] + after[:1]):
+        return "write decimals with a point, not a comma"
+    # Python 3.13 points at that comma, and 3.11 at the bracket after it.
+    if re.match(r".?,\s*[]}]", before.rstrip()[-1:] + after):
+        return "remove the comma after the last item"
+    if after.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if after.startswith("```"):
+        return "remove the ``` around it"
+    if after.startswith(("'", "“", "”")):
+        return 'use plain double quotes (")'
+    return error.msg
 
 
 def _step_json(step: Step) -> dict[str, object]:
@@ -144,13 +188,7 @@ def _step(entry: object) -> Step:
             f"{field} must be a number or [lowest, highest], with points in decimals, not commas"
         )
     low, high = (_number(end, field) for end in ends)
-    return Step(entry["kind"], low, high, _number(entry.get("probability", 1), "probability"))
-
-
-def _number(value: object, field: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        raise MotionwrightError(f"{field} must be a number, not {json.dumps(value)[:40]}")
-    return float(value)
+    return Step(entry["kind"], low, high, entry.get("probability", 1))
 
 
 def _require_known(entry: dict[str, object], known: tuple[str, ...]) -> None:

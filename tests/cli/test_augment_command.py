@@ -81,8 +81,28 @@ def test_bad_arguments_write_nothing(tmp_path, words, message):
     assert message in result.err
 
 
-def test_a_numbered_draw_never_replaces_its_source(tmp_path):
-    source = shutil.copy(WALK, tmp_path / "a_0001.glb")
-    result = run("augment", "--src", source, "--out", tmp_path / "a.glb", "--count", 2)
+@pytest.mark.parametrize(("name", "count"), [("a_0001.glb", 2), ("a.glb", 1)])
+def test_a_draw_never_replaces_its_source(tmp_path, name, count):
+    source = shutil.copy(WALK, tmp_path / name)
+    result = run("augment", "--src", source, "--out", tmp_path / "a.glb", "--count", count)
     assert result.code == 2
     assert source.read_bytes() == WALK.read_bytes()
+
+
+def test_a_recipe_never_shares_a_file_with_a_draw_or_the_report(tmp_path):
+    out, report = tmp_path / "a.glb", tmp_path / "a.json"
+    for words in (("--recipe-out", out), ("--recipe-out", report, "--json", report)):
+        assert run("augment", "--src", WALK, "--out", out, *words).code == 2
+        assert not out.exists()
+
+
+def test_a_folder_with_a_dot_in_its_name_needs_a_slash(tmp_path):
+    assert "end a folder with /" in run("augment", "--src", WALK, "--out", tmp_path / "v1.2").err
+    assert run("augment", "--src", WALK, "--out", f"{tmp_path}/v1.2/").code == 0
+    assert (tmp_path / "v1.2/walk_0000.glb").is_file()
+
+
+def test_a_mirror_that_the_standard_recipe_leaves_out_is_reported_as_such(tmp_path):
+    result = run("augment", "--src", shared("data/khronos/rigged_simple.gltf"), "--out", tmp_path)
+    assert "left out of the standard recipe" in result.out
+    assert "reflect" not in result.out

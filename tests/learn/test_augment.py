@@ -11,7 +11,8 @@ from numpy.testing import assert_allclose
 from motionwright.errors import MotionwrightError
 from motionwright.jobs.load import load
 from motionwright.learn import bridge
-from motionwright.learn.augment import augment, draw, load_pipeline, sample_of
+from motionwright.learn.augment import augment, draw, sample_of
+from motionwright.learn.augment_pipeline import load_pipeline
 from motionwright.learn.recipe import STANDARD, Recipe, Step, write_recipe
 from motionwright.motion import kinematics
 
@@ -173,3 +174,19 @@ def test_a_pose_or_two_can_be_drawn_from(frames):
 def test_a_dataset_without_a_skeleton_is_refused():
     with pytest.raises(MotionwrightError, match="does not describe its skeleton"):
         load_pipeline(None, {"skeleton_info": {"joint_names": ["a"]}})
+
+
+def test_augment_takes_a_recipe_file_and_whole_numbers_only(tmp_path):
+    write_recipe(tmp_path / "r.json", EVERYTHING)
+    read, given = (augment(figure(), recipe) for recipe in (tmp_path / "r.json", EVERYTHING))
+    assert_allclose(read.rotations, given.rotations)
+    with pytest.raises(MotionwrightError, match="whole numbers"):
+        augment(figure(), seed=None)
+
+
+@pytest.mark.parametrize("frames", [1, 2])
+def test_the_shortest_clips_can_be_slowed(frames):
+    clip = figure(frames=frames)
+    slow = augment(clip, Recipe([Step("speed", 0.1), Step("dropout", 0.5), Step("speed", 0.5)]))
+    now, was = (kinematics.world_matrices(each)[[0, -1]] for each in (slow, clip))
+    assert_allclose(now, was, atol=1e-7)

@@ -50,7 +50,7 @@ def test_real_rigs_keep_their_world_positions(name):
     world, size = kinematics.world_positions(clip), kinematics.size_m(clip.skeleton)
     assert len(rig.joints) > 20
     assert_allclose(model_positions(clip, rig), world[:, rig.joints], atol=2e-5 * size)
-    back = bridge.from_bvh(rig, bridge.to_bvh(clip, rig), clip)
+    back = bridge.from_bvh(bridge.to_bvh(clip), clip)
     assert_allclose(kinematics.world_positions(back), world, atol=1e-7 * size)
 
 
@@ -61,7 +61,7 @@ def test_awkward_rigs_there_and_back_without_the_source(name, up):
     rig = bridge.rig_of(clip, up=up, unit_m=0.0254)
     world = kinematics.world_matrices(clip)[:, rig.joints]
     assert_allclose(model_positions(clip, rig), world[..., :3, 3], atol=1e-7)
-    back = bridge.from_bvh(rig, bridge.to_bvh(clip, rig))
+    back = bridge.from_bvh(bridge.to_bvh(clip, rig), rig.pose, rig)
     assert_allclose(kinematics.world_matrices(back)[:, rig.joints], world, atol=1e-7)
 
 
@@ -70,7 +70,8 @@ def test_every_representation_comes_back(representation):
     clip = figure()
     rig = bridge.rig_of(clip)
     arrays = bridge.to_arrays(clip, representation, center_root=False)
-    back = bridge.from_arrays(rig, arrays, clip.fps, representation, clip)
+    quats = pybvh_ml.convert_rotations(arrays.joint_rot, representation, "quat", list(rig.orders))
+    back = bridge.from_quats(rig, arrays.root_pos, quats, clip.fps, clip)
     assert_allclose(kinematics.world_matrices(back), kinematics.world_matrices(clip), atol=1e-7)
 
 
@@ -87,7 +88,7 @@ def test_a_second_root_joins_the_model_and_its_travel_is_reported():
     rig = bridge.rig_of(clip)
     assert {"foot_l", "toe_l", "foot_r"} <= set(rig.names)
     assert "translation of foot_" in bridge.dropped_motion(clip, rig)[0]
-    back = bridge.from_bvh(rig, bridge.to_bvh(clip, rig), clip)
+    back = bridge.from_bvh(bridge.to_bvh(clip), clip)
     assert_allclose(kinematics.world_matrices(back), kinematics.world_matrices(clip), atol=1e-7)
 
 
@@ -119,3 +120,8 @@ def test_arrays_that_do_not_fit_are_refused():
         bridge.from_quats(rig, np.zeros((5, 3)), np.ones((5, 3, 4)), 30)
     with pytest.raises(MotionwrightError, match="NaN"):
         bridge.from_quats(rig, np.full((5, 3), np.nan), np.ones((5, 17, 4)), 30)
+
+
+def test_an_uneven_scale_is_named_as_the_cause_of_what_is_dropped():
+    clip = in_object(figure(), scale=(1, 1, 1.3))
+    assert "uneven scale of Armature" in bridge.dropped_motion(clip, bridge.rig_of(clip))[0]

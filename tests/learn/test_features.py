@@ -118,3 +118,9 @@ def test_which_frames_a_sample_gets():
     with pytest.raises(MotionwrightError, match="do not fill a window"):
         windows.frames_of("windows", 8, 9)
     assert windows.centred(np.array([[1.0, 2, 3], [2, 2, 4]])).tolist() == [[0, 0, 0], [1, 0, 1]]
+
+
+def test_the_feet_that_the_user_names_are_those_whose_contacts_are_shown():
+    clip = figure()
+    rig = bridge.rig_of(clip, roles={"foot": ("foot_l", "foot_r")})
+    assert [rig.names[foot] for foot in Features(clip, rig).feet] == ["foot_l", "foot_r"]

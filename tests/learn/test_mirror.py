@@ -4,7 +4,16 @@ import numpy as np
 import pybvh
 import pybvh_ml
 import pytest
-from learn_figures import REAL, figure, in_object, other_side, real, with_channel, with_rest
+from learn_figures import (
+    REAL,
+    figure,
+    in_object,
+    other_side,
+    real,
+    with_bone,
+    with_channel,
+    with_rest,
+)
 from numpy.testing import assert_allclose
 
 from motionwright.jobs.load import load
@@ -116,3 +125,29 @@ def test_a_bone_without_a_partner_is_listed_and_twice_is_still_the_identity():
         assert_allclose(
             kinematics.world_matrices(twice), kinematics.world_matrices(case), atol=1e-7
         )
+
+
+@pytest.mark.parametrize("host", ["hips", "spine", "head"])
+@pytest.mark.parametrize("yaw", [0, 1.0])
+def test_a_bone_on_one_side_is_listed_and_changes_nothing_for_the_body(host, yaw):
+    bare = in_object(figure(), turn=(0, 0, yaw))
+    laden = in_object(with_bone(figure(), "quiver", host, (0.1, 0.1, 0.05)), turn=(0, 0, yaw))
+    sample = sample_of(laden)
+    assert (sample.mirror.unpaired, sample.is_symmetric) == (("quiver",), True)
+    mirrored = augment(laden, MIRROR)
+    wanted = kinematics.world_matrices(augment(bare, MIRROR))
+    assert_allclose(kinematics.world_matrices(mirrored)[:, :-1], wanted, atol=1e-7)
+    twice = kinematics.world_matrices(augment(mirrored, MIRROR))
+    assert_allclose(twice, kinematics.world_matrices(laden), atol=1e-7)
+
+
+def test_a_bone_on_one_side_does_not_hide_a_posed_rest():
+    posed = with_rest(figure(), "upperarm_l", (0.5, -0.8, 0.3))
+    laden = with_bone(posed, "holster", "hips", (0.2, 0, 0))
+    now, wanted = (kinematics.world_positions(augment(clip, MIRROR)) for clip in (laden, posed))
+    assert_allclose(now[:, :-1], wanted, atol=1e-6)
+
+
+def test_a_tail_that_is_curled_at_rest_reflects():
+    clip = with_bone(with_bone(figure(), "tail", "hips", (0, 0.1, 0)), "tuft", "tail", (0, 0.3, 0))
+    assert_reflects(with_rest(clip, "tail", (0.5, -0.8, 0.3)), atol=1e-6)

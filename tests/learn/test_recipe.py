@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from motionwright.errors import MotionwrightError
@@ -39,6 +40,10 @@ def test_write_then_read(tmp_path, recipe):
         ("[0.8, 1.2]", "[0,8, 1,2]", "not commas"),
         ("[0.8, 1.2]", "[1.2, 0.8]", "lower end"),
         ("[0.8, 1.2]", "0", "from 0.1 to 10"),
+        ('"rate": 0.1', '"rate": 0.1,', "comma after the last"),
+        ("0.25", "0.25 // rare", "no comments"),
+        ('"mirror"', "'mirror'", "double quotes"),
+        ('"version": 1', '"version": "1"', "without quotes"),
         ("0.25", "NaN", "from 0 to 1"),
         ("0.25", "true", "must be a number"),
         ("0.25", "9" * 400, "huge number"),
@@ -54,3 +59,22 @@ def test_a_fault_is_named_with_its_file(tmp_path, old, new, message):
     with pytest.raises(MotionwrightError, match=message) as caught:
         read_recipe(path)
     assert caught.value.file == str(path)
+
+
+def test_one_amount_is_fixed_and_numpy_numbers_can_be_saved(tmp_path):
+    write_recipe(tmp_path / "r.json", Recipe([Step("turn", np.float32(-30))]))
+    assert read_recipe(tmp_path / "r.json").steps == (Step("turn", -30, -30),)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Step("turn"), "needs its angle_deg"),
+        (lambda: Step("mirror", 0.5), "probability="),
+        (lambda: Step("turn", (1, 2)), "must be a number"),
+        (lambda: Recipe(["mirror"]), "list of steps"),
+    ],
+)
+def test_a_slip_in_code_is_named(make, message):
+    with pytest.raises(MotionwrightError, match=message):
+        make()
