@@ -1,5 +1,6 @@
 """The armature and action that the panels work on."""
 
+from array import array
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from . import preview
 
 if TYPE_CHECKING:
     from ..motion.clip import Clip
+
+_keys_read: tuple[int, int] | None = None
 
 
 def armature(context: Context) -> Object | None:
@@ -57,9 +60,32 @@ def key(context: Context) -> tuple[Hashable, ...]:
     )
 
 
+def notice_edits(context: Context) -> None:
+    """Catch keys that a script changed just before a change of frame, which no handler hears of."""
+    keys = _keys(context) if _keys_read else None
+    if keys and _keys_read and keys[0] == _keys_read[0] and keys != _keys_read:
+        preview.go_stale()
+
+
+def _keys(context: Context) -> tuple[int, int] | None:
+    """The active action, and a hash of its keys."""
+    from ..blender.actions import curves
+
+    if (playing := action(context)) is None:
+        return None
+    hashes = []
+    for curve in curves(playing):
+        values = array("f", bytes(8 * len(curve.keyframe_points)))
+        curve.keyframe_points.foreach_get("co", values)
+        hashes.append(hash(values.tobytes()))
+    return playing.session_uid, hash(tuple(hashes))
+
+
 def _read(context: Context) -> "Clip":
     from ..blender.read import read_clip
 
+    global _keys_read
+    _keys_read = _keys(context)
     if reason := lacking(context):
         raise MotionwrightError(reason)
     return read_clip(require_armature(context))

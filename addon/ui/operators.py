@@ -36,6 +36,7 @@ class Operator(bpy.types.Operator):
         return not reason
 
     def execute(self, context: Any) -> set[Any]:
+        active.notice_edits(context)
         return self.reporting(lambda: self.run(context))
 
     def reporting(self, step: Callable[[], str | None]) -> set[Any]:

@@ -145,11 +145,11 @@ def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
         moved = update.is_updated_transform or update.is_updated_geometry
         is_rig = isinstance(changed, bpy.types.Object) and changed.type in ("ARMATURE", "EMPTY")
         if isinstance(changed, bpy.types.Action) or (is_rig and moved):
-            _go_stale()
+            go_stale()
             return
 
 
-def _go_stale(*_: object) -> None:
+def go_stale(*_: object) -> None:
     global _revision
     _revision += 1
     redraw()
@@ -165,8 +165,8 @@ def _reset() -> None:
 FEATURE = Feature(
     handlers=(
         ("depsgraph_update_post", _on_update),
-        ("undo_post", _go_stale),
-        ("redo_post", _go_stale),
+        ("undo_post", go_stale),
+        ("redo_post", go_stale),
     ),
     reset=_reset,
 )

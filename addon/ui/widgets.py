@@ -84,6 +84,19 @@ def figure(layout: UILayout, label: str, value: str, icon: Any = "NONE") -> None
     right.label(text=value, translate=False)
 
 
+def labelled(layout: UILayout, group: Any, *names: str) -> None:
+    """Properties, each with its name to its left."""
+    column = layout.column(align=True)
+    for name in names:
+        split = column.split(factor=0.42, align=True)
+        split.label(text=group.bl_rna.properties[name].name)
+        split.prop(group, name, text="")
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def unit(name: str | None) -> str:
     """A finding's unit, as it follows a number."""
     return _UNITS.get(name, f" {name}") if name else ""

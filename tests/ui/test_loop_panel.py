@@ -57,6 +57,13 @@ def test_it_follows_the_keys_and_the_limits(addon):
     )
     curve.keyframe_points[-1].co.y += 0.1
     assert (seam(addon).result.verdict, seam(addon).worst[0].name) == ("fail", "Head")
+    judged = seam(addon)
+    addon.context.scene.frame_set(5)
+    assert seam(addon) is judged
+    curve.keyframe_points[-1].co.y += 0.1
+    addon.context.scene.frame_set(6)
+    addon.ops.motionwright.select_bone(bone="Head")  # any operator looks again
+    assert seam(addon).result["pose_gap"].value > judged.result["pose_gap"].value + 5
     addon.context.scene.motionwright_loop.ignore = {"pose_gap", "velocity_gap"}
     assert seam(addon).result.verdict == "pass"
 

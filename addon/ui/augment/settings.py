@@ -4,10 +4,6 @@ from typing import Any
 
 import bpy
 from bpy.props import (
-    BoolProperty,
-    EnumProperty,
-    FloatProperty,
-    IntProperty,
     PointerProperty,
     StringProperty,
 )
@@ -15,9 +11,7 @@ from bpy.types import Context
 
 from ...errors import MotionwrightError
 from ...learn.recipe import KINDS, STANDARD, Recipe, Step
-from ..preview import redraw
-
-LIVE: dict[str, Any] = {"options": set(), "update": redraw}
+from ..properties import choice, number, switch, whole
 
 # For each kind of step: its label, what it does, its amount's name, and its slider's usual ends.
 STEPS = {
@@ -54,31 +48,27 @@ def _step_class(kind: str) -> type:
     label, description, amount, (soft_min, soft_max) = STEPS[kind]
     default = DEFAULTS[kind]
     fields = {
-        "use": BoolProperty(
-            name=label, description=description, default=default in STANDARD.steps, **LIVE
-        ),
-        "probability": FloatProperty(
-            name="Probability",
-            description="The share of draws in which this step runs",
-            default=default.probability,
+        "use": switch(label, description, default in STANDARD.steps),
+        "probability": number(
+            "Probability",
+            "The share of draws in which this step runs",
+            default.probability,
             min=0,
             max=1,
             subtype="FACTOR",
             precision=2,
-            **LIVE,
         ),
     }
     for end, word in (("low", "Lowest"), ("high", "Highest")) if amount else ():
-        fields[end] = FloatProperty(
-            name=word,
-            description=f"{word} {amount}. Each draw picks evenly between the two ends",
-            default=getattr(default, end),
+        fields[end] = number(
+            word,
+            f"{word} {amount}. Each draw picks evenly between the two ends",
+            getattr(default, end),
             min=KINDS[kind].lowest,
             max=KINDS[kind].highest,
             soft_min=soft_min,
             soft_max=soft_max,
             precision=0 if kind == "turn" else 2,
-            **LIVE,
         )
     name = f"Motionwright{kind.title().replace('_', '')}Step"
     return type(name, (bpy.types.PropertyGroup,), {"__annotations__": fields})
@@ -105,51 +95,38 @@ class AugmentProperties(bpy.types.PropertyGroup):
         description="The kinds of step, as a loaded recipe had them",
         options={"HIDDEN"},
     )
-    seed: IntProperty(name="Seed", description="The data loader's seed", min=0, **LIVE)
-    epoch: IntProperty(name="Epoch", description="The epoch of training", min=0, **LIVE)
-    index: IntProperty(
-        name="Index",
-        description="The clip's index in the dataset. This draw is shown on the rig and applied",
-        min=0,
-        **LIVE,
+    seed: whole("Seed", "The data loader's seed", min=0)
+    epoch: whole("Epoch", "The epoch of training", min=0)
+    index: whole(
+        "Index", "The clip's index in the dataset. This draw is shown on the rig and applied", min=0
     )
-    count: IntProperty(
-        name="Draws",
-        description="How many ghosts to draw, at this index and the next ones",
-        default=3,
-        min=1,
-        max=8,
-        **LIVE,
+    count: whole(
+        "Draws", "How many ghosts to draw, at this index and the next ones", 3, min=1, max=8
     )
-    show_ghosts: BoolProperty(
-        name="Ghosts", description="Draw a ghost skeleton for each draw", **LIVE
+    show_ghosts: switch("Ghosts", "Draw a ghost skeleton for each draw")
+    arrangement: choice(
+        "Arrangement",
+        "Where the ghosts stand",
+        [
+            ("side_by_side", "Side by Side", "Line the ghosts up beside the character"),
+            ("overlaid", "Overlaid", "Put each ghost where its draw would put the character"),
+        ],
     )
-    arrangement: EnumProperty(
-        name="Arrangement",
-        description="Where the ghosts stand",
-        items=(
-            ("side_by_side", "Side by Side", "Line the ghosts up beside the character", 0),
-            ("overlaid", "Overlaid", "Put each ghost where its draw would put the character", 1),
-        ),
-        **LIVE,
+    pivot: choice(
+        "Pivot",
+        "What the clip turns about and mirrors through",
+        [
+            ("origin", "Origin", "The armature's origin"),
+            ("start", "Start", "Where the body starts, as in a dataset with a centred root"),
+        ],
     )
-    pivot: EnumProperty(
-        name="Pivot",
-        description="What the clip turns about and mirrors through",
-        items=(
-            ("origin", "Origin", "The armature's origin", 0),
-            ("start", "Start", "Where the body starts, as in a dataset with a centred root", 1),
-        ),
-        **LIVE,
-    )
-    up: EnumProperty(
-        name="Dataset Up",
-        description="The up axis of the dataset, on which the direction of its noise depends",
-        items=(
-            ("+z", "Z", "As in a dataset built from .blend or FBX files", 0),
-            ("+y", "Y", "As in a dataset built from glTF files, and from most BVH files", 1),
-        ),
-        **LIVE,
+    up: choice(
+        "Dataset Up",
+        "The up axis of the dataset, on which the direction of its noise depends",
+        [
+            ("+z", "Z", "As in a dataset built from .blend or FBX files"),
+            ("+y", "Y", "As in a dataset built from glTF files, and from most BVH files"),
+        ],
     )
     displaced_pose: StringProperty(
         name="Displaced Pose",

@@ -7,8 +7,8 @@ from bpy.types import Context, Object
 
 from ...errors import MotionwrightError
 from ...progress import Progress
+from ..stepped import Solver, SteppedOperator, Steps
 from . import settings
-from .stepped import Solver, SteppedOperator, Steps
 
 
 class BakeBones(SteppedOperator):

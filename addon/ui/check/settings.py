@@ -3,28 +3,23 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty
 from bpy.types import Context
 
-from ..preview import redraw
+from ..properties import choice, switch
 
 
 class CheckProperties(bpy.types.PropertyGroup):
-    scope: EnumProperty(
-        name="Actions",
-        description="Which actions to list findings for",
-        items=(
-            ("active", "Active", "The active action, judged again after every edit", 0),
-            ("all", "All Actions", "Every action that fits this armature", 1),
-        ),
-        options=set(),
-        update=redraw,
+    scope: choice(
+        "Actions",
+        "Which actions to list findings for",
+        [
+            ("active", "Active", "The active action, judged again after every edit"),
+            ("all", "All Actions", "Every action that fits this armature"),
+        ],
     )
-    show_feet: BoolProperty(
-        name="Show Foot Contacts",
-        description="Draw on the floor where each foot is planted (green) and slides (red)",
-        options=set(),
-        update=redraw,
+    show_feet: switch(
+        "Show Foot Contacts",
+        "Draw on the floor where each foot is planted (green) and slides (red)",
     )
 
 

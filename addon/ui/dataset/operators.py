@@ -12,8 +12,8 @@ from ...errors import MotionwrightError
 from .. import active, preview
 from ..loop.settings import role_overrides
 from ..normalize.operators import by_name
-from ..normalize.settings import absolute
 from ..operators import LongOperator, Operator, Work
+from ..properties import absolute
 from . import settings
 
 if TYPE_CHECKING:

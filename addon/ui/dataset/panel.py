@@ -5,7 +5,6 @@ from typing import Any
 from bpy.types import Context, UILayout
 
 from .. import active, widgets
-from ..normalize.panel import labelled, sentence
 from . import operators, settings
 
 
@@ -17,7 +16,7 @@ class DatasetPanel(widgets.Panel):
 
     def body(self, context: Context, layout: UILayout) -> None:
         chosen = settings.of(context)
-        labelled(layout, chosen, "source", "file", "representation")
+        widgets.labelled(layout, chosen, "source", "file", "representation")
         row = layout.row(align=True)
         row.prop(chosen, "center_root", toggle=True)
         row.prop(chosen, "use_harmonize", toggle=True)
@@ -36,7 +35,7 @@ def _advanced(layout: UILayout, chosen: Any) -> None:
     column = layout.column(align=True)
     for name in ("skip_unreadable", "drop_incompatible", "only_passing"):
         column.prop(chosen, name)
-    labelled(layout, chosen, "label_by", "rows", *["layout"] * (chosen.rows != "none"))
+    widgets.labelled(layout, chosen, "label_by", "rows", *["layout"] * (chosen.rows != "none"))
     if chosen.rows == "windows":
         column = layout.column(align=True)
         column.prop(chosen, "window")
@@ -47,7 +46,7 @@ def _loading(context: Context, layout: UILayout, chosen: Any) -> None:
     dataset = operators.OPENED.get(context) if chosen.file else None
     if dataset is None:
         reason = operators.OPENED.error if chosen.file else "build or choose a dataset"
-        widgets.paragraph(context, layout, sentence(reason or "reading…"), "INFO")
+        widgets.paragraph(context, layout, widgets.sentence(reason or "reading…"), "INFO")
         return
     if active.armature(context):
         layout.prop(chosen, "new_armature")
@@ -57,7 +56,7 @@ def _loading(context: Context, layout: UILayout, chosen: Any) -> None:
     names = dataset.names
     name = names[chosen.clip] if chosen.clip < len(names) else f"The last clip is {len(names) - 1}"
     widgets.paragraph(context, layout, name, "ACTION")
-    labelled(layout, chosen, "array")
+    widgets.labelled(layout, chosen, "array")
     column = layout.column(align=True)
     row = column.row(align=True)
     row.prop(chosen, "row")

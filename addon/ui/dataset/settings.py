@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty
 from bpy.types import Context
 
+from .. import properties
 from ..normalize import settings as shared
-from ..normalize.settings import choice, path, switch
-from ..preview import redraw
+from ..properties import choice, path, switch, whole
 
 if TYPE_CHECKING:
     from ...jobs.dataset import DatasetOptions
@@ -27,16 +27,10 @@ EXTRAS = (
 )
 
 
-def _whole(name: str, description: str, default: int, least: int) -> Any:
-    return IntProperty(
-        name=name, description=description, default=default, min=least, options=set(), update=redraw
-    )
-
-
 class DatasetProperties(bpy.types.PropertyGroup):
     source: path("Folder", "A folder of BVH, glTF, FBX or .blend files", "DIR_PATH")
     file: path("Dataset", "The .npz file to build, or to load clips from")
-    representation: shared.representation()
+    representation: properties.representation()
     center_root: shared.center_root()
     use_harmonize: switch(
         "Harmonize",
@@ -71,20 +65,12 @@ class DatasetProperties(bpy.types.PropertyGroup):
             ("windows", "Windows", "A row for each sliding window"),
         ],
     )
-    window: _whole("Window", "The frames in each window", 64, 1)
-    stride: _whole("Stride", "The frames from one window to the next", 32, 1)
-    layout: choice(
-        "Layout",
-        "The order of the tensor's axes",
-        [
-            ("flat", "Flat", "Time, then all channels"),
-            ("ctv", "CTV", "Channels, time, vertices"),
-            ("tvc", "TVC", "Time, vertices, channels"),
-        ],
-    )
-    clip: _whole("Clip", "The number of the dataset's clip to load, from 0", 0, 0)
+    window: whole("Window", "The frames in each window", 64, min=1)
+    stride: whole("Stride", "The frames from one window to the next", 32, min=1)
+    layout: properties.tensor_layout()
+    clip: whole("Clip", "The number of the dataset's clip to load, from 0", 0, min=0)
     array: path("Array", "A model's output as an .npy file, in any of this dataset's layouts")
-    row: _whole("Row", "Which of a batch to load, from 0", 0, 0)
+    row: whole("Row", "Which of a batch to load, from 0", 0, min=0)
     normalized: switch("Z-Scores", "The array is normalized with this dataset's statistics")
     new_armature: switch(
         "On a New Armature", "Build the dataset's own skeleton, and leave the active armature alone"

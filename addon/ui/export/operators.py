@@ -1,6 +1,5 @@
 """The button of the gated export."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +37,8 @@ class Export(LongOperator):
         return ""
 
     def prepare(self, context: Any) -> Work:
+        import tempfile
+
         from ...blender.export import snapshot
         from ...formats.selection import Selection
         from ...jobs.check import CheckOptions

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.props import EnumProperty
 from bpy.types import Context
 
 from ...errors import MotionwrightError
+from ..properties import absolute, path, switch
 
 FORMATS = (
     ("glb", "GLB", "glTF in one binary file, for Godot and three.js", 0),
@@ -15,40 +16,27 @@ FORMATS = (
     ("fbx", "FBX", "For Unity and Unreal", 2),
     ("bvh", "BVH", "The motion alone, in one file for each action", 3),
 )
-# From 4.5 on, a path that starts with // shows in red unless the property allows it.
-_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
-
-
-def _switch(name: str, description: str) -> Any:
-    return BoolProperty(name=name, description=description, options=set())
 
 
 class ExportProperties(bpy.types.PropertyGroup):
-    filepath: StringProperty(
-        name="File",
-        description="Where to export. If empty, beside the .blend file and under its name",
-        subtype="FILE_PATH",
-        options=_PATH,
-    )
+    filepath: path("File", "Where to export. If empty, beside the .blend file and under its name")
     format: EnumProperty(
         name="Format", description="The kind of file to write", items=FORMATS, options=set()
     )
-    active_only: _switch("Active Action Only", "Export the active action instead of all actions")
-    selected_only: _switch(
+    active_only: switch("Active Action Only", "Export the active action instead of all actions")
+    selected_only: switch(
         "Selected Only", "Export the selected objects alone, each with its armature or its meshes"
     )
-    deform_only: _switch(
+    deform_only: switch(
         "Deform Bones Only", "Leave out the bones that deform nothing, such as a rig's controls"
     )
-    strict: _switch("Fail on Warnings", "Refuse the export for warnings too")
-    config: StringProperty(
-        name="Config",
-        description="Limits and overrides. If empty, the motionwright.toml nearest to the exported"
+    strict: switch("Fail on Warnings", "Refuse the export for warnings too")
+    config: path(
+        "Config",
+        "Limits and overrides. If empty, the motionwright.toml nearest to the exported"
         " file, else to the .blend file",
-        subtype="FILE_PATH",
-        options=_PATH,
     )
-    check_gltf: _switch(
+    check_gltf: switch(
         "Check glTF Exports",
         "Also check what File > Export > glTF writes. That file is kept whatever the result",
     )
@@ -64,12 +52,12 @@ def target(context: Context) -> Path:
     chosen = of(context)
     if not bpy.data.filepath and (not chosen.filepath or chosen.filepath.startswith("//")):
         raise MotionwrightError("Choose a file, or save the .blend file first")
-    path = Path(bpy.path.abspath(chosen.filepath or "//"))
+    file = Path(bpy.path.abspath(chosen.filepath or "//"))
     if not chosen.filepath or chosen.filepath.endswith(("/", "\\")):
-        path /= f"{Path(bpy.data.filepath).stem or 'Untitled'}.blend"
-    known = path.suffix.lower()[1:] in ("blend", *(format[0] for format in FORMATS))
-    return path.with_name(f"{path.stem if known else path.name}.{chosen.format}")
+        file /= f"{Path(bpy.data.filepath).stem or 'Untitled'}.blend"
+    known = file.suffix.lower()[1:] in ("blend", *(format[0] for format in FORMATS))
+    return file.with_name(f"{file.stem if known else file.name}.{chosen.format}")
 
 
 def config(context: Context) -> str | None:
-    return bpy.path.abspath(of(context).config) or None
+    return absolute(of(context).config) or None

@@ -3,12 +3,12 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
 from ...edit.clean_options import CleanOptions
 from ...edit.loop_options import LoopFixOptions
 from ..preview import redraw
+from ..properties import choice, number, switch, whole
 
 # Label, tooltip and the checks that each button of the clean-up stands for.
 REPAIRS = {
@@ -20,33 +20,8 @@ REPAIRS = {
 }
 
 
-def _switch(name: str, description: str, default: bool = False, update: Any = redraw) -> Any:
-    return BoolProperty(
-        name=name, description=description, default=default, options=set(), update=update
-    )
-
-
 def _repair(key: str) -> Any:
-    return _switch(*REPAIRS[key][:2], default=True)
-
-
-def _number(name: str, description: str, default: float, least: float, soft_max: float) -> Any:
-    return FloatProperty(
-        name=name,
-        description=description,
-        default=default,
-        min=least,
-        soft_max=soft_max,
-        precision=2,
-        options=set(),
-        update=redraw,
-    )
-
-
-def _frame(name: str, description: str, default: int) -> Any:
-    return IntProperty(
-        name=name, description=description, default=default, options=set(), update=redraw
-    )
+    return switch(*REPAIRS[key][:2], default=True)
 
 
 def _instead_of(other: str, own: str) -> Any:
@@ -65,41 +40,45 @@ _CLEAN_ONLY = _instead_of("show_preview", "show_clean_preview")
 
 
 class FixProperties(bpy.types.PropertyGroup):
-    cycle: EnumProperty(
-        name="Cycle",
-        description="Which frames become the loop",
-        items=(
-            ("whole", "Whole", "The action is one cycle already", 0),
-            ("find", "Find", "Search a long take for its best cycle", 1),
-            ("range", "Range", "Use the frames that you give", 2),
-        ),
-        options=set(),
-        update=redraw,
+    cycle: choice(
+        "Cycle",
+        "Which frames become the loop",
+        [
+            ("whole", "Whole", "The action is one cycle already"),
+            ("find", "Find", "Search a long take for its best cycle"),
+            ("range", "Range", "Use the frames that you give"),
+        ],
     )
-    min_s: _number("Shortest (s)", "The shortest cycle to find", LoopFixOptions.min_s, 0.05, 10)
-    max_s: _number("Longest (s)", "The longest cycle to find", LoopFixOptions.max_s, 0.05, 30)
-    first: _frame("First", "The first frame of the cycle", 1)
-    last: _frame("Last", "The frame at which the first pose comes round again", 31)
-    lock_feet: _switch("Lock Feet", "Also take out the skate that the action came with")
-    use_blend: _switch("Set Fade", "Choose how long the change fades. When off, it fits the gap")
-    blend_s: _number("Fade (s)", "Seconds on each side of the seam that may change", 0.25, 0.01, 2)
-    keep_first: _switch("Keep First Pose", "Keep the first pose, and change only the end")
-    straight_deg: _number(
+    min_s: number(
+        "Shortest (s)", "The shortest cycle to find", LoopFixOptions.min_s, min=0.05, soft_max=10
+    )
+    max_s: number(
+        "Longest (s)", "The longest cycle to find", LoopFixOptions.max_s, min=0.05, soft_max=30
+    )
+    first: whole("First", "The first frame of the cycle", 1)
+    last: whole("Last", "The frame at which the first pose comes round again", 31)
+    lock_feet: switch("Lock Feet", "Also take out the skate that the action came with")
+    use_blend: switch("Set Fade", "Choose how long the change fades. When off, it fits the gap")
+    blend_s: number(
+        "Fade (s)", "Seconds on each side of the seam that may change", 0.25, min=0.01, soft_max=2
+    )
+    keep_first: switch("Keep First Pose", "Keep the first pose, and change only the end")
+    straight_deg: number(
         "Straight (°)",
         "A smaller turn of the hips per cycle is closed as a gap, so the character walks straight",
         LoopFixOptions.straight_deg,
-        0,
-        45,
+        min=0,
+        soft_max=45,
     )
-    max_gap_deg: _number(
+    max_gap_deg: number(
         "Max Gap (°)",
         "An action in which a body bone has a larger gap is no cycle",
         LoopFixOptions.max_gap_deg,
-        0,
-        180,
+        min=0,
+        soft_max=180,
     )
-    force: _switch("Force", "Close the seam even if the action is no cycle")
-    show_preview: _switch(
+    force: switch("Force", "Close the seam even if the action is no cycle")
+    show_preview: switch(
         "Preview",
         "Play the loop in the viewport before (blue) and after (orange) the fix",
         update=_LOOP_ONLY,
@@ -110,11 +89,13 @@ class FixProperties(bpy.types.PropertyGroup):
     mend_rest_frame: _repair("mend_rest_frame")
     mend_floor: _repair("mend_floor")
     mend_keys: _repair("mend_keys")
-    clean_lock_feet: _switch("Lock Feet", "Stop planted feet from sliding")
-    strict: _switch("Warnings Too", "Also mend what the checks only warn of")
-    use_smooth: _switch("Smooth All", "Smooth every bone, whether or not it is found to jitter")
-    smooth_hz: _number("Above (Hz)", "Motion faster than this is smoothed away", 8.0, 0.1, 30)
-    show_clean_preview: _switch(
+    clean_lock_feet: switch("Lock Feet", "Stop planted feet from sliding")
+    strict: switch("Warnings Too", "Also mend what the checks only warn of")
+    use_smooth: switch("Smooth All", "Smooth every bone, whether or not it is found to jitter")
+    smooth_hz: number(
+        "Above (Hz)", "Motion faster than this is smoothed away", 8.0, min=0.1, soft_max=30
+    )
+    show_clean_preview: switch(
         "Preview",
         "Draw the pose at the playhead before (blue) and after (orange) the clean-up",
         update=_CLEAN_ONLY,

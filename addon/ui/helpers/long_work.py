@@ -7,8 +7,8 @@ from bpy.types import Context
 from ...progress import Progress
 from .. import active
 from ..bake.operator import lacking_mesh, still_there
-from ..bake.stepped import Solver, SteppedOperator, Steps
 from ..operators import Operator
+from ..stepped import Solver, SteppedOperator, Steps
 from . import settings
 from .channels import lacking_editable
 

@@ -5,14 +5,14 @@ from functools import lru_cache
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context
 
 from ...blender import helper_store
 from ...errors import MotionwrightError
 from ...skin.rbf.setup import KERNELS, Setup
-from .. import active
-from ..bake.settings import count_property, influences_property, smoothness_property
+from .. import active, properties
+from ..properties import switch, whole
 
 _KERNEL_TIPS = {
     "thin_plate_spline": "Bends as little as it can between key poses, and needs no tuning",
@@ -81,7 +81,7 @@ def _setup_items(_: Any, context: Context | None) -> list[tuple[str, str, str]]:
 
 
 class HelperProperties(bpy.types.PropertyGroup):
-    index: IntProperty(name="Index", description="Which set-up the panel shows", options=set())
+    index: whole("Index", "Which set-up the panel shows")
     setup: EnumProperty(
         name="Set-up",
         description="The set-up to show",
@@ -123,27 +123,19 @@ class HelperProperties(bpy.types.PropertyGroup):
         step=1,
         **_view("smoothing"),
     )
-    bake_all: BoolProperty(
-        name="All Actions",
-        description="Bake every action of the armature. When off, only the active one",
-        options=set(),
+    bake_all: switch(
+        "All Actions", "Bake every action of the armature. When off, only the active one"
     )
-    bones: count_property(
-        "Helpers", "How many helper bones to add", 12, min=1, soft_max=32, max=256
+    bones: whole("Helpers", "How many helper bones to add", 12, min=1, soft_max=32, max=256)
+    preserve_volume: switch(
+        "Preserve Volume",
+        "Imitate volume-preserving skinning, even if the Armature modifier has it off",
+        True,
     )
-    preserve_volume: BoolProperty(
-        name="Preserve Volume",
-        description="Imitate volume-preserving skinning, even if the Armature modifier has it off",
-        default=True,
-        options=set(),
+    use_actions: switch(
+        "Learn from Actions", "Take example poses from every action of the armature", True
     )
-    use_actions: BoolProperty(
-        name="Learn from Actions",
-        description="Take example poses from every action of the armature",
-        default=True,
-        options=set(),
-    )
-    random_poses: count_property(
+    random_poses: whole(
         "Random Poses",
         "Further examples, which prepare the helpers for poses that no action has",
         100,
@@ -151,8 +143,8 @@ class HelperProperties(bpy.types.PropertyGroup):
         soft_max=500,
         max=10000,
     )
-    key_poses: count_property(
+    key_poses: whole(
         "Key Poses", "The most key poses for each helper", 24, min=2, soft_max=64, max=500
     )
-    influences: influences_property()
-    smoothness: smoothness_property()
+    influences: properties.influences()
+    smoothness: properties.smoothness()

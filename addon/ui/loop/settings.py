@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context
 
 from ...checks.loop_settings import LOOP_CHECKS, LoopSettings
 from .. import active
 from ..preview import redraw
+from ..properties import choice, number, switch, whole
 
 if TYPE_CHECKING:
     from ...motion.roles import Overrides
@@ -16,70 +17,60 @@ if TYPE_CHECKING:
 LABELS = {check: check.replace("_", " ").title() for check in LOOP_CHECKS}
 
 
-def _limit(name: str, description: str, default: float, soft_max: float) -> Any:
-    return FloatProperty(
-        name=name,
-        description=description,
-        default=default,
-        min=0,
-        soft_max=soft_max,
-        precision=2,
-        options=set(),
-        update=redraw,
-    )
-
-
-def _switch(name: str, description: str, default: bool) -> Any:
-    return BoolProperty(
-        name=name, description=description, default=default, options=set(), update=redraw
-    )
-
-
 class LoopProperties(bpy.types.PropertyGroup):
-    pose_deg: _limit(
+    pose_deg: number(
         "Pose (°)",
         "Largest rotation between a bone's last and first key, in degrees",
         LoopSettings.pose_deg,
-        45,
+        min=0,
+        soft_max=45,
     )
-    use_vel_limit: _switch(
+    use_vel_limit: switch(
         "Hard Velocity Limit",
         "Fail every change of velocity over the limit. When off, a seam fails only if it is also"
         " sharper than the rest of the clip",
         False,
     )
-    vel_deg: _limit(
+    vel_deg: number(
         "Velocity (°/f)",
         "Largest change of angular velocity at the seam, in degrees per frame at 30 fps",
         3.0,
-        45,
+        min=0,
+        soft_max=45,
     )
-    drift_cm: _limit(
+    drift_cm: number(
         "Drift (cm)",
         "Largest jump of the pelvis, or of any bone against its parent, in centimetres",
         LoopSettings.drift_cm,
-        50,
+        min=0,
+        soft_max=50,
     )
-    scale_pct: _limit(
-        "Scale (%)", "Largest change of a bone's scale, in per cent", LoopSettings.scale_pct, 100
+    scale_pct: number(
+        "Scale (%)",
+        "Largest change of a bone's scale, in per cent",
+        LoopSettings.scale_pct,
+        min=0,
+        soft_max=100,
     )
-    shape_weight: _limit(
-        "Shape Keys", "Largest change of a shape key's value", LoopSettings.shape_weight, 1
+    shape_weight: number(
+        "Shape Keys",
+        "Largest change of a shape key's value",
+        LoopSettings.shape_weight,
+        min=0,
+        soft_max=1,
     )
-    root_motion: _switch(
+    root_motion: switch(
         "Root Motion",
         "The engine extracts root motion: judge the pose in the root's own heading",
         False,
     )
-    ends: EnumProperty(
-        name="Ends",
-        description="How the player joins the last key to the first",
-        items=(
-            ("closed", "Closed", "The last key repeats the first, as game engines want", 0),
-            ("open", "Open", "The last key is a frame before the first, as Blender plays it", 1),
-        ),
-        options=set(),
-        update=redraw,
+    ends: choice(
+        "Ends",
+        "How the player joins the last key to the first",
+        [
+            ("closed", "Closed", "The last key repeats the first, as game engines want"),
+            ("open", "Open", "The last key is a frame before the first, as Blender plays it"),
+        ],
     )
     ignore: EnumProperty(
         name="Ignore",
@@ -101,21 +92,13 @@ class LoopProperties(bpy.types.PropertyGroup):
         description="The bone that carries root motion. Leave it empty to have it found",
         update=redraw,
     )
-    top: IntProperty(
-        name="Bones Listed",
-        description="How many of the worst bones to list",
-        default=5,
-        min=1,
-        soft_max=20,
-        options=set(),
-        update=redraw,
-    )
-    show_overlay: _switch("Show Seam", "Draw the seam of the active action in the viewport", False)
-    show_ghosts: _switch("Ghosts", "Draw the first pose in blue, behind the last", True)
-    show_gaps: _switch(
+    top: whole("Bones Listed", "How many of the worst bones to list", 5, min=1, soft_max=20)
+    show_overlay: switch("Show Seam", "Draw the seam of the active action in the viewport", False)
+    show_ghosts: switch("Ghosts", "Draw the first pose in blue, behind the last", True)
+    show_gaps: switch(
         "Gaps", "Colour the last pose by each bone's gap: red is over the limit", True
     )
-    show_paths: _switch(
+    show_paths: switch(
         "Paths", "Draw the worst bones' paths into the seam (orange) and out of it (blue)", True
     )
 

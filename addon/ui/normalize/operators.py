@@ -12,6 +12,7 @@ from ...progress import Progress
 from .. import active, preview
 from ..loop.settings import role_overrides
 from ..operators import LongOperator, Operator, Work
+from ..properties import absolute
 from . import settings, state
 
 
@@ -52,7 +53,7 @@ class HarmonizeFolder(LongOperator):
         from ...jobs.harmonize import harmonize_files
 
         chosen, intake = settings.harmonize_of(context), settings.intake(context)
-        source, out = settings.absolute(chosen.source), settings.absolute(chosen.out)
+        source, out = absolute(chosen.source), absolute(chosen.out)
         return lambda progress: harmonize_files([source], out, intake, progress=by_name(progress))
 
     def finish(self, context: Context, result: Any) -> str:
@@ -86,7 +87,7 @@ class ComputeStats(LongOperator):
         features = Features(chosen.representation, chosen.center_root)
         intake = settings.intake(context, chosen.use_harmonize)
         if chosen.over == "folder":
-            folder = settings.absolute(chosen.folder)
+            folder = absolute(chosen.folder)
             return lambda progress: (
                 tally_files([folder], features, intake, by_name(progress)).stats(),
                 Path(folder).name,
@@ -127,7 +128,7 @@ class LoadStats(_Browsing):
     def run(self, context: Context) -> str:
         from ...learn.stats_file import load_stats
 
-        path = Path(settings.absolute(self.filepath))
+        path = Path(absolute(self.filepath))
         state.keep(load_stats(path), path.name)
         return f"Read {path.name}"
 
@@ -158,7 +159,7 @@ class SaveStats(_Browsing):
     def run(self, context: Context) -> str:
         from ...learn.stats_file import MEAN, save_stats
 
-        path, stats = Path(settings.absolute(self.filepath)), state.SESSION.stats
+        path, stats = Path(absolute(self.filepath)), state.SESSION.stats
         if stats is None or not path.name:
             raise MotionwrightError("Choose a file")
         path = path / "stats" if path.is_dir() else path

@@ -21,7 +21,7 @@ class HarmonizePanel(widgets.Panel):
 
     def body(self, context: Context, layout: UILayout) -> None:
         chosen = settings.harmonize_of(context)
-        labelled(layout, chosen, "reference", "up", "units")
+        widgets.labelled(layout, chosen, "reference", "up", "units")
         row = layout.row(align=True)
         row.prop(chosen, "use_fps", toggle=True)
         rate = row.row(align=True)
@@ -31,11 +31,11 @@ class HarmonizePanel(widgets.Panel):
         row.prop(chosen, "center", toggle=True)
         row.prop(chosen, "align_heading", toggle=True)
         if body := widgets.folded(layout, "harmonize_advanced", "Advanced"):
-            labelled(body, chosen, "rest_up", "rest_forward", "euler_order")
+            widgets.labelled(body, chosen, "rest_up", "rest_forward", "euler_order")
         if widgets.has_clip(context, layout):
             _steps(context, layout, chosen)
         if body := widgets.folded(layout, "harmonize_folder", "Folder"):
-            labelled(body, chosen, "source", "out")
+            widgets.labelled(body, chosen, "source", "out")
             widgets.long_button(body, operators.HarmonizeFolder.bl_idname, icon="EXPORT")
 
 
@@ -49,8 +49,8 @@ class StatsPanel(widgets.Panel):
         chosen = settings.stats_of(context)
         layout.row().prop(chosen, "over", expand=True)
         if chosen.over == "folder":
-            labelled(layout, chosen, "folder")
-        labelled(layout, chosen, "representation")
+            widgets.labelled(layout, chosen, "folder")
+        widgets.labelled(layout, chosen, "representation")
         row = layout.row(align=True)
         row.prop(chosen, "center_root", toggle=True)
         row.prop(chosen, "use_harmonize", toggle=True)
@@ -67,20 +67,9 @@ class StatsPanel(widgets.Panel):
         if view := state.SCORES.get(context):
             _scores(context, layout, chosen, view)
         else:
-            widgets.paragraph(context, layout, sentence(state.SCORES.error or "scoring…"), "INFO")
-
-
-def labelled(layout: UILayout, group: Any, *names: str) -> None:
-    """Properties, each with its name to its left."""
-    column = layout.column(align=True)
-    for name in names:
-        split = column.split(factor=0.42, align=True)
-        split.label(text=group.bl_rna.properties[name].name)
-        split.prop(group, name, text="")
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+            widgets.paragraph(
+                context, layout, widgets.sentence(state.SCORES.error or "scoring…"), "INFO"
+            )
 
 
 def _steps(context: Context, layout: UILayout, chosen: Any) -> None:
@@ -91,13 +80,15 @@ def _steps(context: Context, layout: UILayout, chosen: Any) -> None:
     rest.prop(chosen, "show_rest", toggle=True)
     box = layout.box()
     if (view := state.GHOST.get(context)) is None:
-        widgets.paragraph(context, box, sentence(state.GHOST.error or "harmonizing…"), "INFO")
+        widgets.paragraph(
+            context, box, widgets.sentence(state.GHOST.error or "harmonizing…"), "INFO"
+        )
         return
     widgets.figure(box, f"{len(view.modelled)} frames", f"{len(view.done.rig.joints)} joints")
     for text in [step.text for step in view.done.steps] or ["nothing to change"]:
-        widgets.paragraph(context, box, sentence(text), "CHECKMARK")
+        widgets.paragraph(context, box, widgets.sentence(text), "CHECKMARK")
     for warning in view.warnings:
-        widgets.paragraph(context, box, sentence(warning), "ERROR")
+        widgets.paragraph(context, box, widgets.sentence(warning), "ERROR")
     layout.operator(operators.AddHarmonized.bl_idname, icon="OUTLINER_OB_ARMATURE")
 
 

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context
 
-from ..preview import redraw
+from .. import properties
+from ..properties import absolute, choice, number, path, switch
 
 if TYPE_CHECKING:
     from ...jobs.dataset_intake import Intake
@@ -16,45 +16,6 @@ _KEEP = "keep"
 _AXES = [(axis, axis.upper()) for axis in ("+x", "+y", "+z", "-x", "-y", "-z")]
 _UNITS = [("m", "Metres"), ("cm", "Centimetres"), ("mm", "Millimetres"), ("in", "Inches")]
 _ORDERS = [(order, order) for order in ("XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX")]
-
-
-def switch(name: str, description: str, default: bool = False) -> Any:
-    return BoolProperty(
-        name=name, description=description, default=default, options=set(), update=redraw
-    )
-
-
-def choice(name: str, description: str, items: list[tuple[str, str, str]], default: int = 0) -> Any:
-    """Items are stored by their place in the list, so new ones go at its end."""
-    return EnumProperty(
-        name=name,
-        description=description,
-        items=[(*item, number) for number, item in enumerate(items)],
-        default=default,
-        options=set(),
-        update=redraw,
-    )
-
-
-def path(name: str, description: str, subtype: Any = "FILE_PATH") -> Any:
-    options: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
-    return StringProperty(
-        name=name, description=description, subtype=subtype, options=options, update=redraw
-    )
-
-
-def representation() -> Any:
-    return choice(
-        "Rotations",
-        "How each joint's rotation is stored",
-        [
-            ("6d", "6D", "Two columns of the rotation matrix, which never jump"),
-            ("quat", "Quaternion", "Four numbers, w first"),
-            ("euler", "Euler", "Three angles in radians"),
-            ("axisangle", "Axis-Angle", "The axis times the angle"),
-            ("rotmat", "Matrix", "All nine numbers"),
-        ],
-    )
 
 
 def center_root() -> Any:
@@ -73,16 +34,8 @@ class HarmonizeProperties(bpy.types.PropertyGroup):
         "A file whose skeleton every clip is put on. Humanoids are matched by bone role",
     )
     use_fps: switch("Resample", "Resample to another frame rate")
-    fps: FloatProperty(
-        name="FPS",
-        description="The frame rate to resample to",
-        default=30,
-        min=1,
-        max=10_000,
-        soft_max=120,
-        step=100,
-        options=set(),
-        update=redraw,
+    fps: number(
+        "FPS", "The frame rate to resample to", 30, min=1, max=10_000, soft_max=120, step=100
     )
     up: _target("Up", "The up axis of the data", _AXES)
     units: _target("Units", "The unit of length of the data", _UNITS)
@@ -110,7 +63,7 @@ class StatsProperties(bpy.types.PropertyGroup):
     )
     folder: path("Folder", "A folder of BVH, glTF, FBX or .blend files", "DIR_PATH")
     use_harmonize: switch("Harmonize", "Harmonize the clips first, as the Harmonize panel says")
-    representation: representation()
+    representation: properties.representation()
     center_root: center_root()
     heat_map: choice(
         "Heat Map",
@@ -135,10 +88,6 @@ def harmonize_of(context: Context) -> Any:
 def stats_of(context: Context) -> Any:
     scene: Any = context.scene
     return scene.motionwright_stats
-
-
-def absolute(chosen: str) -> str:
-    return str(bpy.path.abspath(chosen)) if chosen else ""
 
 
 def harmony(context: Context) -> "Harmony":

@@ -10,6 +10,7 @@ from bpy.types import Context
 from ...errors import MotionwrightError
 from .. import active, preview
 from ..loop.settings import role_overrides
+from ..properties import absolute
 from . import settings
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def forget() -> None:
 
 
 def _reference_path(context: Context) -> str:
-    return settings.absolute(settings.harmonize_of(context).reference)
+    return absolute(settings.harmonize_of(context).reference)
 
 
 def _read_reference(context: Context) -> "Clip":

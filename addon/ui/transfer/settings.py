@@ -3,24 +3,13 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, PointerProperty
+from bpy.props import CollectionProperty, PointerProperty
 from bpy.types import Context
 
 from ...skin.maps.options import KINDS, CarryOptions
+from .. import properties
 from ..preview import redraw
-
-
-def _switch(name: str, description: str, default: bool) -> Any:
-    return BoolProperty(
-        name=name, description=description, default=default, options=set(), update=redraw
-    )
-
-
-def _choice(name: str, description: str, *items: tuple[str, str, str]) -> Any:
-    numbered = [(*item, number) for number, item in enumerate(items)]
-    return EnumProperty(
-        name=name, description=description, items=numbered, options=set(), update=redraw
-    )
+from ..properties import choice, switch, whole
 
 
 def _can_be_body(_: Any, obj: bpy.types.Object) -> bool:
@@ -28,12 +17,8 @@ def _can_be_body(_: Any, obj: bpy.types.Object) -> bool:
 
 
 class Landmark(bpy.types.PropertyGroup):
-    source: IntProperty(
-        name="Source", description="The vertex of the source", min=0, options=set(), update=redraw
-    )
-    target: IntProperty(
-        name="Target", description="The vertex of the target", min=0, options=set(), update=redraw
-    )
+    source: whole("Source", "The vertex of the source", min=0)
+    target: whole("Target", "The vertex of the target", min=0)
 
 
 class TransferProperties(bpy.types.PropertyGroup):
@@ -54,54 +39,51 @@ class TransferProperties(bpy.types.PropertyGroup):
     landmarks: CollectionProperty(
         type=Landmark, name="Landmarks", description="Pairs of vertices that belong together"
     )
-    aligned: _switch(
-        "Meshes Overlap",
-        "The meshes stand in one place and pose: start from nearest points",
-        False,
+    aligned: switch(
+        "Meshes Overlap", "The meshes stand in one place and pose: start from nearest points", False
     )
-    refine: _switch(
+    refine: switch(
         "Refine",
         "Improve on the nearest points. Turn it off for clothes, which cover only part of a body",
         True,
     )
-    overlay: _choice(
+    overlay: choice(
         "Overlay",
         "What to paint on the meshes",
-        ("colours", "Colours", "Paint matching points in the same colour on both meshes"),
-        ("doubt", "Doubt", "Paint the target red where the map is doubtful"),
-        ("none", "Off", "Paint nothing"),
+        [
+            ("colours", "Colours", "Paint matching points in the same colour on both meshes"),
+            ("doubt", "Doubt", "Paint the target red where the map is doubtful"),
+            ("none", "Off", "Paint nothing"),
+        ],
     )
-    weights: _switch("Weights", "Carry vertex groups, and bind the target to an armature", True)
-    shape_keys: _switch("Shape Keys", "Carry shape keys, turned with the surface", True)
-    attributes: _switch("Attributes", "Carry colours and other attributes, but no UV maps", True)
-    replace: _switch(
+    weights: switch("Weights", "Carry vertex groups, and bind the target to an armature", True)
+    shape_keys: switch("Shape Keys", "Carry shape keys, turned with the surface", True)
+    attributes: switch("Attributes", "Carry colours and other attributes, but no UV maps", True)
+    replace: switch(
         "Replace Existing",
         "Overwrite the target's own skin weights, and its data of the same name",
         CarryOptions.replace,
     )
-    influences: IntProperty(
-        name="Influences",
-        description="The most bones for one vertex",
-        default=CarryOptions.influences,
-        min=1,
-        soft_max=8,
-        options=set(),
-    )
-    armature: _choice(
+    influences: properties.influences()
+    armature: choice(
         "Armature",
         "What the target is bound to",
-        ("auto", "Automatic", "Fit a copy, unless the source's own joints already lie right"),
-        ("fit", "Fitted Copy", "A copy of the source's armature, fitted to the target"),
-        ("source", "Source's", "The source's own armature, as it is"),
-        ("none", "None", "Only make the vertex groups"),
+        [
+            ("auto", "Automatic", "Fit a copy, unless the source's own joints already lie right"),
+            ("fit", "Fitted Copy", "A copy of the source's armature, fitted to the target"),
+            ("source", "Source's", "The source's own armature, as it is"),
+            ("none", "None", "Only make the vertex groups"),
+        ],
     )
-    rest_pose: _choice(
+    rest_pose: choice(
         "Rest Pose",
         "The rest pose of a fitted armature",
-        ("target", "Target's", "The pose that the target stands in. Its mesh is not changed"),
-        ("source", "Source's", "Bend the target's mesh into the source's rest pose"),
+        [
+            ("target", "Target's", "The pose that the target stands in. Its mesh is not changed"),
+            ("source", "Source's", "Bend the target's mesh into the source's rest pose"),
+        ],
     )
-    actions: _switch(
+    actions: switch(
         "Copy Actions",
         "Give a fitted armature its own copy of each of the source's actions",
         CarryOptions.actions,

@@ -7,9 +7,9 @@ from typing import Any
 
 from bpy.types import Context
 
-from ...progress import Progress, part, silent
-from .. import preview
-from ..operators import LongOperator, Work
+from ..progress import Progress, part, silent
+from . import preview
+from .operators import LongOperator, Work
 
 Steps = Generator[tuple[float, str], None, Any]
 Solver = Callable[[Any, Progress], Any]
@@ -28,7 +28,7 @@ class SteppedOperator(LongOperator):
         raise NotImplementedError
 
     def run(self, context: Context) -> str | None:
-        from ...blender.bake_sample import finished
+        from ..blender.bake_sample import finished
 
         steps, solver = self.plan(context)
         return self.finish(context, solver(finished(steps), silent))

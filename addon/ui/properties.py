@@ -1,0 +1,72 @@
+"""Settings as every panel declares them: not animatable, and redrawn when they change."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+
+from .preview import redraw
+
+_LIVE: dict[str, Any] = {"options": set(), "update": redraw}
+
+
+def switch(name: str, description: str, default: bool = False, **more: Any) -> Any:
+    return BoolProperty(name=name, description=description, default=default, **_LIVE | more)
+
+
+def number(name: str, description: str, default: float = 0.0, **more: Any) -> Any:
+    return FloatProperty(name=name, description=description, default=default, **_LIVE | more)
+
+
+def whole(name: str, description: str, default: int = 0, **more: Any) -> Any:
+    return IntProperty(name=name, description=description, default=default, **_LIVE | more)
+
+
+def choice(name: str, description: str, items: Iterable[tuple[str, str, str]], **more: Any) -> Any:
+    """A .blend file stores an item by its place in the list, so new ones go at its end."""
+    numbered = [(*item, place) for place, item in enumerate(items)]
+    return EnumProperty(name=name, description=description, items=numbered, **_LIVE | more)
+
+
+def path(name: str, description: str, subtype: Any = "FILE_PATH") -> Any:
+    # From 4.5 on, a path that starts with // shows in red unless the property allows it.
+    options: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
+    return StringProperty(
+        name=name, description=description, subtype=subtype, options=options, update=redraw
+    )
+
+
+def absolute(chosen: str) -> str:
+    """The value of a `path`, for use outside Blender."""
+    return str(bpy.path.abspath(chosen)) if chosen else ""
+
+
+def representation() -> Any:
+    items = (
+        ("6d", "6D", "Two columns of the rotation matrix, which never jump"),
+        ("quat", "Quaternion", "Four numbers, w first"),
+        ("euler", "Euler", "Three angles in radians"),
+        ("axisangle", "Axis-Angle", "The axis times the angle in radians"),
+        ("rotmat", "Matrix", "All nine numbers, row by row"),
+    )
+    return choice("Rotations", "How each joint's rotation is stored", items)
+
+
+def tensor_layout() -> Any:
+    items = (
+        ("ctv", "CTV", "Channels, time, vertices: for graph convolutions"),
+        ("tvc", "TVC", "Time, vertices, channels"),
+        ("flat", "Flat", "Time, then all of a frame's numbers in one row"),
+    )
+    return choice("Layout", "The order of the tensor's axes", items, default="flat")
+
+
+def influences() -> Any:
+    description = "The most bones that may move one vertex. Most engines play 4"
+    return whole("Influences", description, 4, min=1, soft_max=8, max=16)
+
+
+def smoothness() -> Any:
+    description = "Higher gives weights that change more gently over the surface, and more error"
+    return number("Smoothness", description, 1.0, min=0.0, soft_max=100.0)
