@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .jobs.save import save as save
     from .learn.augment import augment as augment
     from .learn.augment_pipeline import load_pipeline as load_pipeline
+    from .learn.bridge import from_bvh as from_bvh
     from .learn.bridge import to_bvh as to_bvh
     from .learn.recipe import Recipe as Recipe
     from .learn.recipe import Step as Step
@@ -66,6 +67,7 @@ _MODULE_OF = {
     "augment": "learn.augment",
     "load_pipeline": "learn.augment_pipeline",
     "to_bvh": "learn.bridge",
+    "from_bvh": "learn.bridge",
     "read_recipe": "learn.recipe",
     "Recipe": "learn.recipe",
     "Step": "learn.recipe",

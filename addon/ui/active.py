@@ -101,11 +101,6 @@ def time_s(context: Context) -> float:
     return float(scene.frame_current_final * scene.render.fps_base / scene.render.fps)
 
 
-def go_to(context: Context, at_s: float) -> None:
-    scene: Any = context.scene
-    scene.frame_set(round(at_s * scene.render.fps / scene.render.fps_base))
-
-
 def select_bone(context: Context, name: str) -> None:
     """Make it the only selected bone, in Pose Mode, where a selection shows."""
     obj: Any = require_armature(context)

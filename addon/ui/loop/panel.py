@@ -12,6 +12,7 @@ from .state import SEAM
 if TYPE_CHECKING:
     from .seam_view import SeamView
 
+_GIANT_M = 10.0
 _ALWAYS_SHOWN = ("pose_gap", "velocity_gap", "root_drift")
 
 
@@ -81,6 +82,11 @@ def _verdict(context: Context, layout: UILayout, view: "SeamView") -> None:
         widgets.paragraph(context, box, faults[0].message.partition(". ")[0] + ".")
     if result["root_drift"].status == "fail" and not settings.of(context).root_motion:
         widgets.paragraph(context, box, "If it is meant to travel, turn on Root Motion.")
+    if view.size_m > _GIANT_M:
+        size = f"The figure is {view.size_m:.0f} m across. If it should not be, check its import scale."
+        widgets.paragraph(context, layout, size, "INFO")
+    for warning in result.warnings:
+        widgets.paragraph(context, layout, widgets.sentence(warning), "ERROR")
 
 
 def _bones(layout: UILayout, view: "SeamView", top: int) -> None:

@@ -31,6 +31,7 @@ class BoneGap:
 @dataclass(frozen=True, eq=False)
 class SeamView:
     result: ClipResult
+    size_m: float
     clip: Clip
     """As judged: on the spot under root motion."""
     is_open: bool
@@ -58,6 +59,7 @@ def build(clip: Clip, settings: LoopSettings, overrides: Overrides) -> SeamView:
     ]
     return SeamView(
         ClipResult.of(clip, judge(loop)),
+        kinematics.size_m(clip.skeleton),
         judged,
         settings.ends == "open",
         first,
