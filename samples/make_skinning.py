@@ -159,8 +159,8 @@ def make_arm() -> None:
         setup.KeyPose(name, (tuple(quat.about(x_axis, np.radians(bend_deg)).tolist()),), outputs)
         for name, bend_deg, outputs in (
             ("Straight", 0, ((0.0, 0.0, 0.0), (1.0, 1.0, 1.0))),
-            ("Half", 60, ((0.0, -0.005, 0.008), (1.05, 0.95, 1.05))),
-            ("Bent", 120, ((0.0, -0.015, 0.028), (1.2, 0.85, 1.2))),
+            ("Half", 60, ((0.0, -0.005, 0.008), (1.01, 0.99, 1.01))),
+            ("Bent", 120, ((0.0, -0.015, 0.028), (1.04, 0.96, 1.04))),
         )
     )
     outputs = (setup.Channel("location", "biceps"), setup.Channel("scale", "biceps"))

@@ -28,6 +28,8 @@ DEFORMERS = {
 _CLIP_POSES = 200
 _UNSEEN_POSES = 60
 _JITTER_RAD = 0.2
+_TWISTED_BACK = 0.2
+"""How often a twist is reversed: a limb that twists one way in the clips can twist the other."""
 _BLIND_JITTER_RAD = 0.45
 """Without clips, the random poses alone must cover each joint's range."""
 
@@ -157,7 +159,9 @@ def _at_random(
     spread = _JITTER_RAD if len(pool) > 1 else _BLIND_JITTER_RAD
     for _ in range(count):
         jitter = quat.from_rotvec(random.normal(0.0, spread, (len(bones), 3)) * free)
-        mixed = quat.mul(turns[random.integers(len(pool), size=len(bones)), bones], jitter)
+        chosen = turns[random.integers(len(pool), size=len(bones)), bones]
+        back = -2.0 * quat.twist(chosen, 1) * (random.random(len(bones)) < _TWISTED_BACK)
+        mixed = quat.mul(quat.mul(chosen, quat.about([0.0, 1.0, 0.0], back)), jitter)
         rig.pose.bones.foreach_set("location", pool[random.integers(len(pool))][0].ravel())
         helpers.set_values(rig, targets, map(tuple, mixed.tolist()))
         yield
