@@ -14,7 +14,7 @@ from ..skin.maps.match import Correspondence
 from ..skin.maps.options import CarryOptions
 from ..skin.maps.skeleton_fit import SkeletonFit, Skin, fit_skeleton
 from . import actions, meshes, read, write
-from .bake_scene import editing
+from .armatures import editing
 from .rig import bones_of, unit_m
 from .transfer_body import Body
 
@@ -40,9 +40,8 @@ def rig_target(
         return rig, {}
     fit = _fit(found, rig, table, offset)
     copy = _copy(rig, f"{target.objects[0].name} Armature", offset)
-    for collection in target.objects[0].users_collection:
-        collection.objects.link(copy)
-    bpy.context.view_layer.update()  # type: ignore[union-attr]
+    everything = bpy.context.scene.collection.objects  # type: ignore[union-attr]
+    everything.link(copy)  # where it can be edited, whatever collections are hidden
     is_unposed = options.rest_pose == "source"
     try:
         _place_bones(copy, bones, fit, is_unposed)
@@ -51,6 +50,9 @@ def rig_target(
     except BaseException:
         bpy.data.batch_remove([copy, copy.data])
         raise
+    everything.unlink(copy)
+    for collection in target.objects[0].users_collection:
+        collection.objects.link(copy)
     if is_unposed:
         _unpose(target, copy, fit.to_neutral(table))
     _bind(target, copy)
@@ -93,6 +95,7 @@ def _copy(rig: Any, name: str, offset: Floats) -> Any:
     copy = rig.copy()
     copy.data = rig.data.copy()
     copy.name = copy.data.name = name
+    copy.hide_viewport = False
     copy.animation_data_clear()
     copy.data.animation_data_clear()
     copy.data.pose_position = "POSE"
@@ -105,23 +108,25 @@ def _copy(rig: Any, name: str, offset: Floats) -> Any:
 
 
 def _place_bones(copy: Any, bones: list[Any], fit: SkeletonFit, is_unposed: bool) -> None:
+    row_of = {bone.name: row for row, bone in enumerate(bones)}
+    placements = {}
+    for row, bone in enumerate(bones):
+        matrix = np.array(bone.matrix_local)
+        matrix[:3, 3] = (fit.neutral_heads if is_unposed else fit.heads)[row]
+        if not is_unposed:
+            matrix[:3, :3] = fit.turns[row] @ matrix[:3, :3]
+        reach = fit.scale * bone.length
+        for child in bone.children:
+            if (child.head_local - bone.tail_local).length < 0.01 * bone.length:
+                span = np.linalg.norm(fit.heads[row_of[child.name]] - fit.heads[row])
+                reach = max(float(span), reach / 2)
+        placements[bone.name] = reach, Matrix(matrix.tolist())
     copy.data.use_mirror_x = False
-    with editing(copy) as edit_bones:
-        for bone in edit_bones:
+    with editing(copy):
+        for bone in copy.data.edit_bones:
             bone.use_connect = False
-        row_of = {bone.name: row for row, bone in enumerate(bones)}
-        for row, bone in enumerate(bones):
-            matrix = np.array(bone.matrix_local)
-            matrix[:3, 3] = (fit.neutral_heads if is_unposed else fit.heads)[row]
-            if not is_unposed:
-                matrix[:3, :3] = fit.turns[row] @ matrix[:3, :3]
-            reach = fit.scale * bone.length
-            for child in bone.children:
-                if (child.head_local - bone.tail_local).length < 0.01 * bone.length:
-                    span = np.linalg.norm(fit.heads[row_of[child.name]] - fit.heads[row])
-                    reach = max(float(span), reach / 2)
-            edit_bones[bone.name].length = reach
-            edit_bones[bone.name].matrix = Matrix(matrix.tolist())
+        for bone in copy.data.edit_bones:
+            bone.length, bone.matrix = placements[bone.name]
 
 
 def _fitted_clip(clip: Clip, rig: Object, copy: Object, fit: SkeletonFit) -> Clip:

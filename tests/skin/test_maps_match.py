@@ -44,6 +44,17 @@ def test_weights_are_normalized_and_limited(stride):
     assert (carried > 0).sum(axis=1).max() == 4
 
 
+def test_weights_do_not_step_from_one_loose_part_to_the_next(stride):
+    source, target, found = stride
+    rigid = (source.part[:, None] == np.unique(source.part)).astype(float)
+    steps = [
+        np.abs(np.diff(weights[target.surface.edges], axis=1)).max()
+        for weights in (found.points.interpolate(rigid), carry.carry_weights(found, rigid))
+    ]
+    assert steps[0] == pytest.approx(1)
+    assert steps[1] < 0.6
+
+
 def test_labels_are_never_blended(stride):
     source, _, found = stride
     labels = 100 * (source.rest[:, 0] > 0).astype(int)

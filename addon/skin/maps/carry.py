@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from ...motion.arrays import Floats, unit
 from ..weights import limit_influences
 from .match import Correspondence
 from .patches import nearest_rotations, outer
-from .surface import length_graph, sum_by
+from .surface import averaging, length_graph, sides, sum_by, unique_edges
 
 _FRAME_RADIUS = 0.02
 _MAX_STRETCH = 2.0
 _FAINT_WEIGHT = 1e-3
+_HEALING_ROUNDS = 3
 
 
 def carry_values(found: Correspondence, values: NDArray[Any]) -> NDArray[Any]:
@@ -30,7 +32,7 @@ def carry_values(found: Correspondence, values: NDArray[Any]) -> NDArray[Any]:
 
 def carry_weights(found: Correspondence, weights: Floats, influences: int = 4) -> Floats:
     """Skin weights (V1, B) -> (V2, B), normalized, with at most `influences` bones to a vertex."""
-    blended = found.points.interpolate(weights)
+    blended = _healed(found, found.points.interpolate(weights))
     blended[blended < _FAINT_WEIGHT * blended.max(axis=1, keepdims=True, initial=0)] = 0
     return limit_influences(blended, influences)
 
@@ -61,6 +63,29 @@ def local_frames(found: Correspondence) -> Floats:
     stretch = np.clip(np.sqrt(spreads[:, 0] / spreads[:, 1]), 1 / _MAX_STRETCH, _MAX_STRETCH)
     frames: Floats = turns * (stretch * target.size / source.size)[:, None, None]
     return frames[target.detail_of_vertex]
+
+
+def _healed(found: Correspondence, weights: Floats) -> Floats:
+    """Smoothed where the target's skin runs on from one loose part of the source to another.
+
+    Each part has weights of its own, and a step between them would crease the skin.
+    """
+    source, target = found.source, found.target
+    if source.pieces == 1:
+        return weights
+    welded = target.body_of_vertex
+    count = int(welded.max()) + 1
+    edges = unique_edges(sides(welded[target.mesh.triangles]), count)[0]
+    first = np.unique(welded, return_index=True)[1]
+    parts = replace(source.body, links=source.body.links[:0]).pieces
+    part = parts[source.body_of_vertex[found.vertex_map[first]]]
+    on_border = np.bincount(edges[part[edges[:, 0]] != part[edges[:, 1]]].ravel(), minlength=count)
+    smooth = averaging(edges, count)
+    near = np.flatnonzero(smooth @ on_border)
+    healed, smooth = weights[first], smooth[near]
+    for _ in range(_HEALING_ROUNDS):
+        healed[near] = smooth @ healed
+    return np.where(np.isin(welded, near)[:, None], healed[welded], weights)
 
 
 def _local_means(found: Correspondence, values: Floats) -> Floats:

@@ -15,7 +15,8 @@ from .surface import sum_by
 CLOSE_LEAD = 1.04
 """A map whose unlike rival fits within this ratio could as well be the wrong one of the two."""
 UNLIKE_DISTORTION_PCT = 8.0
-LANDMARK_MISS_PCT = 8.0
+LANDMARK_MISS_PCT = 15.0
+"""More than the way from one fingertip to the next, which samples do not tell apart."""
 
 # Shares of the size: the strains that count as no doubt and as full doubt, and the distance
 # from a close rival's match that does.
