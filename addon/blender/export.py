@@ -12,7 +12,7 @@ from ..errors import MotionwrightError
 from ..formats.selection import Selection
 from ..motion.clip import Clip
 from ..progress import Progress, part, silent
-from . import clips, files, helper_store, idle_keys, takes
+from . import clips, exporters, files, helper_store, idle_keys, takes
 from .rig import key_of, meshes_of
 
 
@@ -23,16 +23,17 @@ def export_file(
     objects: Sequence[str],
     deform_only: bool,
     progress: Progress = silent,
-) -> tuple[list[str], tuple[str, ...]]:
-    """Export with Blender's exporters. Returns the names of the clips, and warnings."""
+) -> tuple[dict[str, int], tuple[str, ...]]:
+    """Export with Blender's exporters. Returns each clip's first frame in `src`, and warnings."""
     warnings, chosen, animations = _open(src, selection, objects, progress)
     warnings += tuple(warning for take in animations for warning in idle_keys.warnings(take))
+    starts = {take.name: exporters.frame_span(take)[0] for take in animations}
     with _helpers_baked(part(progress, 0.2, 0.5)):
         progress(0.5, "Exporting")
         warnings += files.save_file(
             out, objects=chosen, animations=animations, deform_only=deform_only
         )
-    return [take.name for take in animations], warnings
+    return starts, warnings
 
 
 def read_clips(

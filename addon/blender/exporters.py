@@ -55,7 +55,7 @@ def arrange(objects: Collection[Object], animations: Sequence[Take] | None) -> l
     chosen = [take for take in animations if owners & take.plays.keys()]
     _put_on_whole_frames(chosen)
     if chosen:
-        context.scene.frame_set(_range(chosen[0])[0])
+        context.scene.frame_set(frame_span(chosen[0])[0])
     return chosen
 
 
@@ -149,7 +149,7 @@ def usd(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
     _clear(animations)
     if animations:
         _play(animations[0])
-        scene.frame_start, scene.frame_end = _range(animations[0])
+        scene.frame_start, scene.frame_end = frame_span(animations[0])
     operate(
         "wm.usd_export",
         filepath=str(path),
@@ -178,7 +178,8 @@ def _timing(take: Take) -> tuple[Floats, float]:
     return keys.sample_frames(tracks, take.action, 1, between=bool(bpy.data.filepath))
 
 
-def _range(take: Take) -> tuple[int, int]:
+def frame_span(take: Take) -> tuple[int, int]:
+    """The take's first and last frame in the scene."""
     frames, _ = _timing(take)
     return round(frames[0]), round(frames[-1])
 
@@ -251,7 +252,7 @@ def _fbx_takes(animations: Sequence[Take]) -> Iterator[None]:
         standing = {obj: obj.matrix_basis.copy() for obj in scene.objects}
         stacks, animated, last = [], set(), 0
         for take in animations:
-            start, end = _range(take)
+            start, end = frame_span(take)
             _play(take)
             stack = module.fbx_animations_do(scene_data, take.action, start, end, True, None, True)
             if stack:

@@ -4,10 +4,11 @@ import filecmp
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from ..checks.config import Config
 from ..checks.config_file import find_config
@@ -18,6 +19,7 @@ from ..formats.gltf_file import Document
 from ..formats.options import ReadOptions
 from ..formats.selection import EVERY, NoAnimation, Selection
 from ..motion.clip import Clip
+from ..motion.roles import find_roles
 from ..progress import Progress, part, silent
 from . import child
 from .check import CheckOptions, check_clip, config_for, read_options
@@ -25,6 +27,9 @@ from .load import about, format_of, load_all, load_clips
 from .save import save
 
 SUFFIXES = (".glb", ".gltf", ".fbx", ".bvh")
+# Wide enough for a fairy and an ogre, and too narrow for a person in the wrong unit.
+_SHORTEST_BIPED_M = 0.1
+_TALLEST_BIPED_M = 10.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ class Exported(Report):
 class _Draft:
     clips: tuple[tuple[Path, Clip], ...]
     """As read back, each with its file."""
+    starts: Mapping[str, int]
+    """By name, the frame at which each clip starts in the source."""
     warnings: tuple[str, ...]
 
 
@@ -87,7 +94,8 @@ def export(
         report = _judge(draft, target, config, options.check, part(progress, 0.8, 1.0))
         progress(1.0, "Finishing")  # the last chance to cancel
         written = _publish(draft, target, src) if report.verdict == "pass" else ()
-    return Exported(report.clips, report.errors, written, draft.warnings)
+    warnings = (*draft.warnings, *_shifts(draft, report), *_odd_size(draft, report, target, config))
+    return Exported(report.clips, report.errors, written, warnings)
 
 
 def export_config(
@@ -109,7 +117,7 @@ def _draft(
         raise MotionwrightError("objects and bones can be left out of .blend, FBX and USD only")
     which = {"src": os.fspath(src), "selection": options.selection, "objects": options.objects}
     if in_blender and not to_bvh:
-        names, warnings = child.call(
+        starts, warnings = child.call(
             "blender.export:export_file",
             progress=progress,
             timeout_s=None,
@@ -117,20 +125,21 @@ def _draft(
             deform_only=options.deform_only,
             **which,
         )
-        return _Draft(_read_back(path, names), warnings)
+        return _Draft(_read_back(path, list(starts)), starts, warnings)
     if in_blender:
         clips = child.call("blender.export:read_clips", progress=progress, timeout_s=None, **which)
     else:
         clips = load_clips(src, options.selection, reading)
+    starts = {clip.name: clip.frame(0) for clip in clips}
     clips = [clip.starting_at(0.0) for clip in clips]
     saved = save(clips, path, others=False, options=reading, progress=progress)
     warnings = tuple(
         dict.fromkeys([*(w for c in clips for w in c.source.warnings), *saved.warnings])
     )
     if not to_bvh:
-        return _Draft(_read_back(path, [clip.name for clip in clips]), warnings)
+        return _Draft(_read_back(path, [clip.name for clip in clips]), starts, warnings)
     pairs = zip(map(Path, saved.files), clips, strict=True)
-    return _Draft(tuple((file, _read_bvh(file, clip)) for file, clip in pairs), warnings)
+    return _Draft(tuple((file, _read_bvh(file, clip)) for file, clip in pairs), starts, warnings)
 
 
 def _read_back(path: Path, names: Sequence[str]) -> tuple[tuple[Path, Clip], ...]:
@@ -165,6 +174,40 @@ def _judge(
         except MotionwrightError as error:
             errors.append(Problem(final, f"{clip.name}: {error}"))
     return Report(tuple(results), tuple(errors))
+
+
+def _shifts(draft: _Draft, report: Report) -> list[str]:
+    """Findings count frames in the draft, but they are mended in the source."""
+    names: dict[int, list[str]] = {}
+    for result in report.clips:
+        has_findings = any(finding.status in ("warn", "fail") for finding in result.findings)
+        if has_findings and (start := draft.starts.get(result.name)):
+            names.setdefault(start, []).append(repr(result.name))
+    return [
+        f"frame 0 in the findings is the source's frame {start}, for {', '.join(shifted)}"
+        for start, shifted in names.items()
+    ]
+
+
+def _odd_size(draft: _Draft, report: Report, target: Path, config: Config) -> list[str]:
+    """A warning for a likely slip of units, which the checks miss: they scale with the figure."""
+    skeletons = {clip.name: clip.skeleton for _, clip in draft.clips}
+    for result in report.clips:
+        stated = config.settings_for(target, result.name).limits.get("rig", {})
+        rig = next(finding for finding in result.findings if finding.check == "rig")
+        if "height_cm" not in rig.details or stated.keys() & {"min_height_cm", "max_height_cm"}:
+            continue
+        height_m = cast("float", rig.details["height_cm"]) / 100
+        if _SHORTEST_BIPED_M <= height_m <= _TALLEST_BIPED_M:
+            continue
+        roles = find_roles(skeletons[result.name])
+        if len(roles.legs) == len(roles.arms) == 2:
+            return [
+                f"the character is {height_m:.3g} m tall, and plays at {result.fps:.4g} fps. If"
+                " that is not meant, check its units. Blender's BVH importer keeps size and speed"
+                " only with the right Scale and with Update Scene FPS"
+            ]
+    return []
 
 
 def _publish(draft: _Draft, target: Path, src: PathLike) -> tuple[str, ...]:

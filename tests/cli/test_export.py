@@ -5,7 +5,8 @@ import puppet
 import pytest
 
 from motionwright.formats.options import ReadOptions
-from motionwright.jobs.export import export
+from motionwright.jobs.check import CheckOptions
+from motionwright.jobs.export import ExportOptions, export
 from motionwright.jobs.load import load, load_all
 from motionwright.progress import Cancelled
 
@@ -190,3 +191,27 @@ def test_the_program_gates_an_export(out, tmp_path, loops):
     assert code(fbx, out) == 0
     assert load(out).name == load(SAMPLES / "walk.glb").name
     assert puppet.apart_m(load(SAMPLES / "walk.glb"), load(out)) < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("unit_m", "config", "is_warned"),
+    [
+        (None, "", False),
+        (1.0, "", True),
+        (1e-4, "", True),
+        (1.0, "[checks.rig]\nmax_height_cm = 50000\n", False),
+        (1.0, '[checks]\nrig = "off"\n', False),
+    ],
+)
+def test_a_person_in_the_wrong_unit_is_written_with_a_warning(tmp_path, unit_m, config, is_warned):
+    (tmp_path / "motionwright.toml").write_text(config)
+    options = ExportOptions(check=CheckOptions(read=ReadOptions(unit_m)))
+    result = export(SAMPLES / "walk.bvh", tmp_path / "hero.glb", options)
+    assert result.written
+    assert any("m tall" in warning for warning in result.warnings) == is_warned
+
+
+def test_findings_say_where_their_frames_lie_in_the_source(scene, out):
+    result = export(scene(pop=True), out)
+    (shift,) = (warning for warning in result.warnings if warning.startswith("frame 0"))
+    assert "the source's frame 1, for 'Sway_Loop'" in shift
