@@ -18,7 +18,7 @@ from ..motion import compare, kinematics, resample
 from ..motion.arrays import length
 from ..motion.clip import Clip
 from ..progress import Progress, silent
-from . import actions, armatures, files, stage, takes, write
+from . import actions, armatures, files, takes, write
 from .clips import read_opened
 from .layout import BlenderLayout
 from .rekey import rekey
@@ -82,7 +82,7 @@ def replace_clips(
         jobs = [(clip, index, True) for clip, index, _ in jobs]
         jobs += [(before[index], index, True) for index in kept if index not in origins]
         for obj in steered:
-            _free(obj)
+            write.free(obj)
         warnings.append(f"the constraints and drivers of {steered[0].name!r} were baked into keys")
     if not _is_blend(out):
         warnings += [warning for clip in clips for warning in _sheared(clip)]
@@ -168,16 +168,6 @@ def _steered(clips: Iterable[Clip]) -> list[Object]:
     joints = (joint for one in layouts if isinstance(one, BlenderLayout) for joint in one.joints)
     objects = (bpy.data.objects[name] for name in dict.fromkeys(owner for _, owner, _ in joints))
     return [obj for obj in objects if write.why_not_keyable(obj)]
-
-
-def _free(obj: Object) -> None:
-    if obj.library:
-        raise MotionwrightError(str(write.why_not_keyable(obj)))
-    holders: list[Any] = [obj, *(obj.pose.bones if obj.pose else ())]
-    for curve in list(stage.drivers(obj)):
-        obj.animation_data.drivers.remove(curve)  # type: ignore[union-attr]
-    for constraint in (constraint for holder in holders for constraint in holder.constraints):
-        constraint.enabled = False
 
 
 def _added(clip: Clip) -> Take:
