@@ -50,7 +50,7 @@ def failures(findings: Sequence[Finding]) -> list[str]:
 def best(draft: Draft, options: LoopFixOptions, progress: Progress, *, is_cut: bool) -> Attempt:
     """The first attempt that passes with no more skate and no strain, or the nearest to that."""
     failed = failures(check_loop(draft.finish(draft.clip), draft.settings, draft.roles))
-    if not failed and not is_cut and not options.lock_feet and seam.is_exact(draft.clip):
+    if not failed and not options.lock_feet and seam.is_exact(draft.clip):
         return _judged(draft, draft.clip, None)
     jerks, fades = is_cut or not _JERKS.isdisjoint(failed), _fades(draft, options)
     enough_m = _MORE_SKATE * draft.source_slid_m + _NO_SKATE_M * draft.contacts.scale

@@ -1,6 +1,6 @@
 """The bones that make a pose, and how much an edit has changed it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,6 +40,9 @@ class Change:
     """Of a joint in the world."""
     position_bone: str | None = None
     position_frame: int | None = None
+    scale_pct: float = 0.0
+    """Of a joint along one axis, against the larger of its two scales."""
+    shape_weight: float = 0.0
 
 
 def largest_change(before: Clip, after: Clip) -> Change:
@@ -54,4 +57,7 @@ def largest_change(before: Clip, after: Clip) -> Change:
         worst = float(values[key, joint])
         where = (after.skeleton.names[joint], after.frame(int(key)))
         found.append((worst, *where) if worst > 1e-3 else (0.0, None, None))
-    return Change(*found[0], *found[1])
+    larger = np.maximum(np.abs(before.scales), np.abs(after.scales)).clip(1e-6)
+    scale_pct = 100 * float((np.abs(after.scales - before.scales) / larger).max())
+    shape_weight = float(np.abs(after.shape_weights - before.shape_weights).max(initial=0))
+    return replace(Change(*found[0], *found[1]), scale_pct=scale_pct, shape_weight=shape_weight)

@@ -22,6 +22,7 @@ from .curves import Domain
 
 _STRAIN_DEG = 35.0
 _SLIP = 0.2
+_FLIGHT_M = 0.4  # for an adult: two stairs, and more than a capture's floor tilts
 _ROUNDS = 4
 """A fault can hide another beside it, so a repair is repeated while its check finds more."""
 
@@ -49,19 +50,24 @@ def clean(
     """`clip` without the faults that `check` finds with `settings`. A closed loop stays closed."""
     subject = first = subject_of(clip, settings)
     steps: list[str] = []
+    warnings: list[str] = []
     for index, name in enumerate(REPAIRS):
         progress(index / (len(REPAIRS) + 1), CHECKS[name].summary)
         if name in options.repairs and settings.severities.get(name) != "off":
-            subject, step = _repair(subject, name, options, settings)
-            steps += [step] if step else []
+            mended, step = _repair(subject, name, options, settings)
+            if step and _REPAIRS[name] is _floor and (reason := _no_level_floor(subject)):
+                warnings = [reason]
+            elif step:
+                subject = mended
+                steps.append(step)
         if name == "spike" and options.smooth_hz:
             subject = _edited(subject, smooth.low_pass(subject.clip, options.smooth_hz))
             steps.append(f"smoothed every joint above {options.smooth_hz:g} Hz")
 
-    skate, warnings = None, []
+    skate = None
     if options.lock_feet:
         progress(len(REPAIRS) / (len(REPAIRS) + 1), "Locking the feet")
-        warnings = plant.obstacles(subject.contacts, clip.skeleton)
+        warnings += plant.obstacles(subject.contacts, clip.skeleton)
         locked, step = _lock(subject)
         before, after = (100 * _slid_m(one, subject) for one in (subject.clip, locked))
         skate = (before, min(after, before))
@@ -91,6 +97,21 @@ def _repair(
         subject, step = _REPAIRS[name](subject, finding, limits)
         said = said or step
     return subject, said
+
+
+def _no_level_floor(subject: Subject) -> str | None:
+    """Why no lift can put the feet on the floor: it would leave one end of the clip in the air."""
+    lowest = subject.contacts.points[..., 2]
+    stride = max(1, min(round(subject.clip.fps), len(lowest) // 3))
+    start_m, end_m = lowest[:stride].min(), lowest[-stride:].min()
+    if abs(end_m - start_m) < _FLIGHT_M * subject.contacts.scale:
+        return None
+    way = "above" if end_m > start_m else "below"
+    return (
+        f"the feet end {100 * abs(end_m - start_m):.0f} cm {way}"
+        " where they start, as on stairs, so they were not put on a level floor; if that is meant,"
+        " set `airborne` in the config"
+    )
 
 
 def _lock(subject: Subject) -> tuple[Clip, str]:

@@ -60,8 +60,9 @@ def prepare(
     mend_ends: bool,
 ) -> Draft:
     """`is_cut` says that the clip is a piece of a take, whose ends were chosen to match."""
-    steps = []
+    steps: list[str] = []
     if mend_ends:
+        clip, steps = ends.drop_stalls(clip)
         clip, step = ends.mend_last_key(clip, roles.pelvis)
         steps += [step] if step else []
     straight = float(np.radians(options.straight_deg))
@@ -72,7 +73,8 @@ def prepare(
     is_open = loop.is_open and not options.find
     if not is_cut and not is_open:
         wanted_open = settings.ends == "open" and measure(still, settings, roles).is_open
-        is_open = wanted_open or ends.stops_a_frame_short(still)
+        voted = ends.voted_open(still)
+        is_open = ends.stops_a_frame_short(still) or (wanted_open if voted is None else voted)
     if is_open != (settings.ends == "open"):
         steps.append("added the missing closing key" if is_open else "dropped the closing key")
     if is_open:
@@ -81,7 +83,7 @@ def prepare(
 
     if is_cut and (trip or (options.find and _is_far_from_home(clip, roles))):
         anywhere = trip or root_motion.find_trip(clip, roles, contacts, straight)
-        clip = root_motion.to_origin(clip, roles, anywhere)
+        clip = root_motion.to_origin(clip, roles, anywhere, contacts)
         contacts, trip = _survey(clip, roles, straight, trip is not None)
         steps.append("moved the cycle to the origin, facing as the rest pose does")
     if trip:
@@ -134,7 +136,10 @@ def _is_far_from_home(clip: Clip, roles: Roles) -> bool:
 
 def _travel_steps(clip: Clip, roles: Roles, settings: LoopSettings, trip: Trip) -> list[str]:
     names = clip.skeleton.names
-    amount = f"{100 * trip.distance_m:.1f} cm of travel and {np.degrees(trip.turn):.1f}° of turn"
+    amount = f"{100 * trip.distance_m:.1f} cm of travel"
+    if abs(rise_cm := 100 * float(trip.path.rises[-1])) >= 0.05:
+        amount += f" ({abs(rise_cm):.1f} cm {'up' if rise_cm > 0 else 'down'})"
+    amount += f" and {np.degrees(trip.turn):.1f}° of turn"
     if not settings.root_motion:
         return [f"took out {amount} (root motion would keep them)"]
     if trip.leader == roles.pelvis and roles.root not in (None, roles.pelvis):

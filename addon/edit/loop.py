@@ -20,6 +20,11 @@ from .draft import Draft, prepare
 from .loop_options import LoopFixOptions
 from .offsets import Fade
 
+_MOST_SKATE = 1.1  # times the source's
+# For an adult:
+_SEEN_SKATE_M = 0.005
+_SLOPE_M = 0.04
+
 
 class NoCycle(MotionwrightError):
     """A clip that no small change can make loop, such as a fall. `force` closes it anyway."""
@@ -76,10 +81,13 @@ def fix_loop(
     else:
         piece, search = _choose(clip, roles, options, settings, part(progress, 0.0, 0.6))
     frames = (piece.frame(0), piece.frame(-1))
-    is_cut = piece is not clip
+    is_shorter = piece is not clip
+    # Without its rest frames a clip still has its author's ends, and their slips.
+    is_cut = is_shorter and bool(options.frames or cycle or search)
     steps = [f"cut frames {frames[0]} to {frames[1]}"] if is_cut else []
+    steps += ["dropped the rest pose at the start"] * (is_shorter and not is_cut)
     start_s = 0.0 if clip.source.format == "gltf" else float(clip.times[0])
-    if is_cut:
+    if is_shorter:
         piece = piece.starting_at(start_s)
     before = tuple(check_loop(piece, settings, roles))
     is_sound = _passes(before) and not is_cut
@@ -104,7 +112,7 @@ def fix_loop(
     if fade := best.fade:
         where = "on each side" if fade.head_s else "before it"
         steps.append(f"closed the seam over {fade.tail_s:.2f} s {where}")
-    warnings = []
+    warnings = _side_effects(first, best, options)
     if options.lock_feet:
         warnings += plant.obstacles(first.contacts, clip.skeleton)
         if best.slid_m < first.source_slid_m - 1e-6:
@@ -124,6 +132,25 @@ def fix_loop(
         search,
         tuple(warnings),
     )
+
+
+def _side_effects(draft: Draft, best: attempts.Attempt, options: LoopFixOptions) -> list[str]:
+    """What a result that passes its gate may still have lost."""
+    warnings, scale = [], draft.contacts.scale
+    more_m = best.slid_m - draft.source_slid_m
+    if best.slid_m > _MOST_SKATE * draft.source_slid_m and more_m > _SEEN_SKATE_M * scale:
+        remedy = "a longer blend" if options.blend_s else "locking the feet"
+        warnings.append(f"the feet slide {100 * more_m:.1f} cm more than they did; try {remedy}")
+    if draft.trip and draft.settings.root_motion and draft.roles.legs:
+        start, end = kinematics.world_positions(draft.clip)[[0, -1], :, 2]
+        rises = (end - start)[[draft.roles.pelvis, *(leg.end for leg in draft.roles.legs)]]
+        if (rises * np.sign(rises[0])).min() > _SLOPE_M * scale:
+            way = "higher" if rises[0] > 0 else "lower"
+            warnings.append(
+                f"the body ended {100 * abs(rises[0]):.1f} cm {way} than it began, which was closed"
+                " as a drift; to keep a gentle slope, key it on the root bone"
+            )
+    return warnings
 
 
 def _choose(

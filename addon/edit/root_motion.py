@@ -1,11 +1,11 @@
 """Taking a cycle's travel out of it, and putting it back on the bone that engines read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from ..motion import kinematics, quat, travel
+from ..motion import feet, kinematics, quat, travel
 from ..motion.arrays import length
 from ..motion.clip import Clip
 from ..motion.contacts import Contacts, slid_m
@@ -80,7 +80,7 @@ def find_trip(clip: Clip, roles: Roles, contacts: Contacts, straight: float = 0.
     )
 
 
-def to_origin(clip: Clip, roles: Roles, trip: Trip) -> Clip:
+def to_origin(clip: Clip, roles: Roles, trip: Trip, contacts: Contacts) -> Clip:
     """A piece of a take, moved to start where the rest pose stands and to face as that does."""
     skeleton, leader = clip.skeleton, trip.leader
     still = paths.move(clip, dict.fromkeys(trip.movers, trip.path.inverse()))
@@ -103,7 +103,18 @@ def to_origin(clip: Clip, roles: Roles, trip: Trip) -> Clip:
     anchor = int(skeleton.parents[leader]) if roles.root is None else leader
     home = 0j if anchor < 0 else complex(on_floor(kinematics.rest_positions(skeleton)[anchor]))
     placed = Path.fixed(len(clip), turn, home - np.exp(1j * turn) * here)
+    if abs(trip.path.rises[-1]) > _SWAY_M * contacts.scale:
+        placed = replace(placed, rises=placed.rises - _climbed_m(clip, roles, trip, contacts))
     return paths.move(clip, dict.fromkeys(trip.movers, placed))
+
+
+def _climbed_m(clip: Clip, roles: Roles, trip: Trip, contacts: Contacts) -> float:
+    """How far up the stairs or the slope a piece of a take begins."""
+    if trip.leader != roles.pelvis:
+        here = kinematics.world_positions(clip)[0, trip.leader]
+        return float(here[2] - kinematics.rest_positions(clip.skeleton)[trip.leader, 2])
+    lowest = contacts.points[..., 2].min(axis=1) - trip.path.rises
+    return float(np.median(lowest)) - (feet.sole_m(clip.skeleton, roles, contacts.scale) or 0.0)
 
 
 def take_off(clip: Clip, roles: Roles, trip: Trip, *, for_good: bool) -> Clip:

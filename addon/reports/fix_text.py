@@ -63,6 +63,8 @@ def change_line(change: Change) -> str:
         )
         if bone is not None
     ]
+    parts += [f"{change.scale_pct:.2f}% of a scale"] * (change.scale_pct >= 0.005)
+    parts += [f"{change.shape_weight:.2f} of a shape key"] * (change.shape_weight >= 0.005)
     return f"largest change: {', '.join(parts) or 'none to any joint'}"
 
 

@@ -120,3 +120,10 @@ def test_what_is_turned_off_is_left(take):
     source = turned(shifted(take, [0, 0, 0.2]), "Chest", 40.0 * (KEYS == 100))
     assert clean(source, settings=Settings(severities={"spike": "off"}, floor_cm=20)).clip is source
     assert len(clean(source, CleanOptions(repairs=["spike"])).steps) == 1
+
+
+def test_a_walk_downstairs_is_not_lifted_to_a_level_floor(take):
+    down = replace(paths.Path.fixed(len(take)), rises=-0.2 * take.times)
+    source = paths.move(take, {take.skeleton.index("Hips"): down})
+    result = clean(source)
+    assert apart_m(result.clip, source) < 0.01 and "stairs" in result.warnings[0]

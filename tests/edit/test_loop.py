@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from walks import apart_deg, apart_m, ramp, shifted, turned, where
 
 from motionwright.checks.loop import LoopSettings, check_loop
-from motionwright.edit import paths
+from motionwright.edit import ends, paths
 from motionwright.edit.loop import NoCycle, fix_loop
 from motionwright.edit.loop_options import LoopFixOptions as Options
 from motionwright.errors import MotionwrightError
@@ -253,3 +253,81 @@ def test_any_piece_of_a_take_with_any_gaps_passes_its_gate(seed, fps, unit, root
     limits = LoopSettings(root_motion=root_motion)
     options = Options(force=True, lock_feet=lock_feet)
     assert passes(fix_loop(axes.from_file("+z", unit).clip(piece), options, limits).clip, limits)
+
+
+def climbing(take, metres_per_s):
+    lift = replace(paths.Path.fixed(len(take)), rises=metres_per_s * take.times)
+    return paths.move(take, {take.skeleton.index("Hips"): lift})
+
+
+def test_a_pop_does_not_hide_a_missing_closing_key(walk):
+    short = walk.take(slice(-1))
+    fixed = fix_loop(turned(short, "LeftArm", 40 * ramp(short))).clip
+    assert len(fixed) == len(walk) and passes(fixed)
+    assert np.abs(where(fixed, "LeftFoot") - where(walk, "LeftFoot")).max() < 1e-4
+
+
+def test_a_closed_clip_with_a_pop_keeps_its_period_when_written_open(walk):
+    popping = turned(walk, "LeftArm", 40 * ramp(walk))
+    assert len(fix_loop(popping, settings=LoopSettings(ends="open")).clip) == len(walk) - 1
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 0), (2, 0), (0, 2)])
+def test_a_stall_baked_into_the_seam_is_dropped(walk, before, after):
+    source = walks.keys(walk, np.pad(np.arange(len(walk)), (before, after), mode="edge"))
+    fixed = fix_loop(source.starting_at(1 / 30)).clip
+    assert fixed.times == pytest.approx(walk.times) and apart_m(fixed, walk) < 1e-5
+
+
+def test_a_rest_frame_does_not_hide_a_missing_closing_key(walk):
+    source = walks.keys(walk, np.arange(-1, len(walk) - 1))
+    rotations, translations = source.rotations.copy(), source.translations.copy()
+    rest = Clip.at_rest(walk.skeleton)
+    rotations[0], translations[0] = rest.rotations[0], rest.translations[0]
+    fixed = fix_loop(replace(source, rotations=rotations, translations=translations)).clip
+    assert fixed.times == pytest.approx(walk.times) and apart_m(fixed, walk) < 1e-5
+
+
+def test_a_clip_animated_on_twos_keeps_its_holds(walk):
+    source = walks.keys(walk, np.arange(len(walk)) // 2 * 2)
+    assert ends.drop_stalls(source) == (source, [])
+
+
+def test_an_exact_cycle_cut_from_a_take_is_not_edited(walk):
+    twice = walks.keys(walk, np.arange(61) % 30)
+    for first in range(0, 30, 3):
+        fix = fix_loop(twice, Options(frames=(first, first + 30)))
+        assert fix.passes and fix.change.rotation_deg == 0
+
+
+@pytest.mark.parametrize("metres_per_s", [0.3, -0.3])
+def test_a_cycle_cut_from_stairs_starts_at_floor_height_and_climbs(take, metres_per_s):
+    options = Options(find=True, frames=(120, 240))
+    level, stairs = (
+        fix_loop(source, options, TRAVELLING).clip
+        for source in (take, climbing(take, metres_per_s))
+    )
+    hips = where(stairs, "Hips")[:, 2]
+    assert hips[0] == pytest.approx(where(level, "Hips")[0, 2], abs=0.05)
+    assert hips[-1] - hips[0] == pytest.approx(metres_per_s * stairs.duration, abs=0.02)
+
+
+def test_a_slope_that_is_levelled_is_reported(take):
+    options = Options(find=True)
+    assert not fix_loop(take, options, TRAVELLING).warnings
+    assert "higher" in fix_loop(climbing(take, 0.07), options, TRAVELLING).warnings[0]
+
+
+def test_added_skate_is_reported(take):
+    best = fix_loop(take, Options(find=True), TRAVELLING).frames
+    fix = fix_loop(take, Options(frames=(best[0], best[1] - 4), blend_s=0.1), TRAVELLING)
+    assert fix.skate_cm[1] > 1.1 * fix.skate_cm[0] and "longer blend" in fix.warnings[0]
+
+
+def test_a_change_of_scale_or_shape_alone_is_reported(walk):
+    scales = walk.scales.copy()
+    scales[:, walk.skeleton.index("Head")] += 0.5 * ramp(walk)[:, None]
+    source = replace(walk, scales=scales, shape_names=("Smile",), shape_weights=ramp(walk)[:, None])
+    change = fix_loop(source).change
+    assert change.shape_weight == pytest.approx(0.5, abs=0.02)
+    assert change.scale_pct == pytest.approx(20, abs=1)
