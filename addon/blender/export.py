@@ -66,12 +66,22 @@ def _open(
 ) -> tuple[tuple[str, ...], list[Object], list[takes.Take]]:
     progress(0.0, "Opening the scene")
     warnings = files.open_file(src)
-    objects = _with_their_characters(names) if names else files.exported_objects()
-    moved = {*objects, *map(key_of, objects)}
     found, active = takes.of_scene()
+    objects = _with_their_characters(names) if names else _without_studio(found)
+    moved = {*objects, *map(key_of, objects)}
     ordered = sorted(found, key=lambda take: take is not found[active])
     wanted = [take for take in ordered if moved & take.plays.keys() or _leads(take, objects)]
     return warnings, objects, [wanted[i] for i in selection.pick([take.name for take in wanted])]
+
+
+def _without_studio(found: Sequence[takes.Take]) -> list[Object]:
+    """All but the loose, still cameras and lights: an engine would spawn them with the asset."""
+    moving = {obj for take in found for obj in take.objects}
+    return [
+        obj
+        for obj in files.exported_objects()
+        if obj.type not in ("CAMERA", "LIGHT") or obj.parent or obj in moving
+    ]
 
 
 def _leads(take: takes.Take, objects: list[Object]) -> bool:

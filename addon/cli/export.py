@@ -65,6 +65,6 @@ def run(args: Namespace) -> Outcome:
     lines = [
         table.render(result),
         *(f"warning: {warning}" for warning in result.warnings),
-        *([f"wrote {file}" for file in result.written] or [f"REFUSED: {args.out} was not written"]),
+        *([f"Wrote {file}" for file in result.written] or [f"REFUSED: {args.out} was not written"]),
     ]
     return Outcome.of(result, "\n".join(lines), written=result.written, warnings=result.warnings)

@@ -215,3 +215,16 @@ def test_findings_say_where_their_frames_lie_in_the_source(scene, out):
     result = export(scene(pop=True), out)
     (shift,) = (warning for warning in result.warnings if warning.startswith("frame 0"))
     assert "the source's frame 1, for 'Sway_Loop'" in shift
+
+
+def test_the_scenes_camera_and_light_stay_out_of_an_fbx(bpy, scene, tmp_path):
+    for name, data in (
+        ("StudioCamera", bpy.data.cameras.new("Lens")),
+        ("StudioLight", bpy.data.lights.new("Bulb", "POINT")),
+        ("Torch", bpy.data.lights.new("Flame", "POINT")),
+    ):
+        bpy.context.scene.collection.objects.link(bpy.data.objects.new(name, data))
+    bpy.data.objects["Torch"].parent = next(obj for obj in bpy.data.objects if obj.pose)
+    result = run("export", "--src", scene(), "--out", tmp_path / "hero.fbx", *LOOPS_ONLY)
+    written = (tmp_path / "hero.fbx").read_bytes()
+    assert b"Studio" not in written and b"Torch" in written, result
