@@ -53,7 +53,7 @@ def steps():
 
     actions.assign(fitted, bpy.data.actions[f"{actions.assigned(rig).name} (Statue)"])
     bpy.context.scene.frame_set(2)
-    window.look_at((1.15, 0, 0.9), distance=3.0, turn=0.6)
+    window.look_at((1.3, 0, 0.9), distance=3.3, turn=0.45)
     yield from window.screenshot(IMAGES / "transfer-walk.png")
 
 
