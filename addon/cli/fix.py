@@ -53,7 +53,7 @@ def run(args: Namespace) -> Outcome:
     passed = sum(clip.after.verdict == "pass" for clip in clips)
     ending = [f"warning: {warning}" for warning in warnings]
     ending += [f"{passed} of {len(clips)} clips pass"] * (len(clips) > 1)
-    ending += [f"wrote {file}" for file in dict.fromkeys(clip.after.file for clip in clips)]
+    ending += [f"Wrote {file}" for file in dict.fromkeys(clip.after.file for clip in clips)]
     return Outcome(
         "\n\n".join(map(fix_text.joined, [*map(_lines, clips), ending])),
         "pass" if passed == len(clips) else "fail",

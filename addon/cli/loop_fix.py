@@ -98,9 +98,10 @@ def run(args: Namespace) -> Outcome:
     files = dict.fromkeys(loop.result.file for loop in loops if loop.fix)
     ending = [f"warning: {warning}" for warning in done.warnings]
     ending += [f"{passed} of {len(loops)} clips loop cleanly"] * (len(loops) > 1)
-    ending += [f"wrote {file}" for file in files] or ["wrote nothing"]
+    ending += [f"Wrote {file}" for file in files] or ["Wrote nothing"]
+    reports = [_lines(loop, is_search=args.find) for loop in loops]
     return Outcome(
-        "\n\n".join(map(fix_text.joined, [*map(_lines, loops), ending])),
+        "\n\n".join(map(fix_text.joined, [*reports, ending])),
         "pass" if passed == len(loops) else "fail",
         {
             "clips": [_fields(loop) for loop in loops],
@@ -130,14 +131,16 @@ def _options(args: Namespace) -> LoopFixOptions:
     )
 
 
-def _lines(loop: FixedLoop) -> list[str]:
+def _lines(loop: FixedLoop, *, is_search: bool) -> list[str]:
     result = loop.result
     lines = [
         "=== LOOP FIX ===",
         f"clip={result.name}  frames={result.first_frame}..{result.last_frame}",
     ]
     if loop.fix is None:
-        return [*lines, f"{loop.refusal}; --force closes it anyway", "", "VERDICT: NOT SMOOTH"]
+        advice = "" if is_search else "--find looks for a cycle inside it, and "
+        lines.append(f"{loop.refusal}; {advice}--force closes it anyway")
+        return [*lines, "", "VERDICT: NOT SMOOTH"]
     lines += fix_text.loop_lines(loop.fix, result.findings)
     lines += ["", "VERDICT: SMOOTH" if result.verdict == "pass" else "VERDICT: NOT SMOOTH"]
     lines += [f"  {f.check}: {f.message}" for f in result.findings if f.status == "fail"]
