@@ -32,6 +32,7 @@ WHEELS = {"3.11": ("scipy==1.15.3", *_EVERYWHERE), "3.13": ("scipy==1.16.3", *_E
 
 def build(target: str | None, out: Path) -> Path:
     """The zip for a platform, or with None a small one whose features need numpy alone."""
+    tool = find_tool()
     manifest = (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
     name = f"motionwright-{tomllib.loads(manifest)['version']}-{target or 'no-wheels'}.zip"
     with tempfile.TemporaryDirectory() as folder:
@@ -43,8 +44,8 @@ def build(target: str | None, out: Path) -> Path:
             lists = f"platforms = {json.dumps([target])}\nwheels = {json.dumps(wheels)}\n"
             manifest = lists + manifest
         (stage / "blender_manifest.toml").write_text(manifest, encoding="utf-8")
-        extension_tool("build", "--source-dir", str(stage), "--output-filepath", str(built))
-        extension_tool("validate", str(built))  # `build` can succeed on an invalid extension
+        run_tool(tool, "build", "--source-dir", str(stage), "--output-filepath", str(built))
+        run_tool(tool, "validate", str(built))  # `build` can succeed on an invalid extension
         if built.stat().st_size > MAX_BYTES:
             sys.exit(f"{name} is over the {MAX_BYTES:,} bytes that Blender's repository accepts")
         out.mkdir(parents=True, exist_ok=True)
@@ -56,36 +57,53 @@ def download(target: str, folder: Path) -> list[Path]:
         tags = [f"--platform={tag}" for tag in PLATFORMS[target]]
         options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={python}"]
         pip = [sys.executable, "-m", "pip", "download", f"--dest={folder}"]
-        subprocess.run([*pip, *options, *tags, *packages], check=True)
+        if subprocess.run([*pip, *options, *tags, *packages]).returncode:
+            sys.exit(f"pip could not download the wheels for {target} and Python {python}")
     return sorted(folder.glob("*.whl"))
 
 
-def extension_tool(*words: str) -> None:
+def find_tool() -> list[str]:
+    """The command of Blender's own tool for extensions."""
     module = find_spec("bpy")
     folders = (module.submodule_search_locations or []) if module else []
     scripts = [p for f in folders for p in Path(f).glob("*/scripts/*/bl_pkg/cli/blender_ext.py")]
     if scripts:
-        command = [sys.executable, str(scripts[0])]
-    elif program := os.environ.get("BLENDER") or shutil.which("blender"):
-        command = [program, "--factory-startup", "--command", "extension"]
-    else:
-        sys.exit('Blender is needed: set $BLENDER, or pip install ".[bpy]"')
-    result = subprocess.run([*command, *words], capture_output=True, text=True)
+        return [sys.executable, str(scripts[0])]
+    name = os.environ.get("BLENDER") or "blender"
+    if program := shutil.which(name):
+        return [program, "--factory-startup", "--command", "extension"]
+    sys.exit(
+        f"Blender is needed, and {name!r} is no program. Set $BLENDER to the program's path (on"
+        ' macOS, Blender.app/Contents/MacOS/Blender), or pip install ".[bpy]"'
+    )
+
+
+def run_tool(tool: list[str], *words: str) -> None:
+    result = subprocess.run([*tool, *words], capture_output=True, text=True, errors="replace")
     if result.returncode:
         sys.exit(f"`extension {words[0]}` failed:\n{result.stdout}{result.stderr}")
 
 
+def this_platform() -> str:
+    """This machine, as Blender names it."""
+    system = {"Darwin": "macos"}.get(platform.system(), platform.system().lower())
+    # An Intel build of Python on Apple's processors reports x86_64, but the kernel does not.
+    is_arm = platform.machine().lower() in ("arm64", "aarch64") or "ARM64" in platform.version()
+    return f"{system}-{'arm64' if is_arm else 'x64'}"
+
+
 def main() -> None:
-    here = {"Windows": "windows-x64", "Darwin": "macos-arm64"}.get(platform.system(), "linux-x64")
     parser = ArgumentParser(description=__doc__)
     parser.add_argument(
         "--platform",
         choices=[*PLATFORMS, "all", "none"],
-        default=here,
+        default=this_platform(),
         help="whose wheels to bundle (default: this machine's); none leaves them out",
     )
     parser.add_argument("--out", type=Path, default=ROOT / "dist", help="default: dist")
     args = parser.parse_args()
+    if args.platform not in (*PLATFORMS, "all", "none"):
+        parser.error(f"there are no wheels for {args.platform}; --platform none builds without")
     for target in PLATFORMS if args.platform == "all" else [args.platform]:
         built = build(None if target == "none" else target, args.out)
         print(f"{built}  {built.stat().st_size / 1e6:.1f} MB")
