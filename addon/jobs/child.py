@@ -32,6 +32,10 @@ class BlenderFault(MotionwrightError):
     """The child crashed, ran out of time, or met an error that we did not foresee."""
 
 
+class NoBlender(MotionwrightError):
+    """There is no Blender to start."""
+
+
 def call(
     target: str,
     /,
@@ -71,10 +75,10 @@ def command() -> list[str]:
     if not program and (given := os.environ.get("BLENDER")):
         program = shutil.which(given)
         if not program:
-            raise MotionwrightError(f"$BLENDER is {given!r}, which is no program")
+            raise NoBlender(f"$BLENDER is {given!r}, which is no program")
     program = program or shutil.which("blender")
     if not program:
-        raise MotionwrightError(
+        raise NoBlender(
             "this needs Blender: put `blender` on the PATH, set $BLENDER to the program, or install"
             " Motionwright with its [bpy] extra (Python 3.11 or 3.13)"
         )

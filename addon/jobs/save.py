@@ -177,7 +177,7 @@ def _in_blender(
                 **arguments,
             )
         except MotionwrightError as error:
-            if error.file != str(staged):
+            if error.file != str(staged) and not isinstance(error, child.NoBlender):
                 raise
             raise MotionwrightError(error.message, path) from None
     return tuple(warnings)

@@ -4,7 +4,9 @@ import numpy as np
 import puppet
 import pytest
 
+from motionwright.errors import MotionwrightError
 from motionwright.formats.options import ReadOptions
+from motionwright.jobs import child
 from motionwright.jobs.check import CheckOptions
 from motionwright.jobs.export import ExportOptions, export
 from motionwright.jobs.load import load, load_all
@@ -228,3 +230,13 @@ def test_the_scenes_camera_and_light_stay_out_of_an_fbx(bpy, scene, tmp_path):
     result = run("export", "--src", scene(), "--out", tmp_path / "hero.fbx", *LOOPS_ONLY)
     written = (tmp_path / "hero.fbx").read_bytes()
     assert b"Studio" not in written and b"Torch" in written, result
+
+
+def test_without_blender_the_error_names_the_fbx_and_not_its_source(tmp_path, monkeypatch):
+    def no_blender():
+        raise child.NoBlender("this needs Blender")
+
+    monkeypatch.setattr(child, "command", no_blender)
+    with pytest.raises(MotionwrightError, match="needs Blender") as caught:
+        export(SAMPLES / "walk.glb", tmp_path / "hero.fbx")
+    assert caught.value.file == str(tmp_path / "hero.fbx")
