@@ -74,6 +74,11 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
     folder = None
     try:
+        if Path(path).is_char_device() or Path(path).is_fifo():  # /dev/null must stay what it is
+            folder = Path(tempfile.mkdtemp(prefix="motionwright-"))
+            yield folder / Path(path).name
+            Path(path).write_bytes((folder / Path(path).name).read_bytes())
+            return
         if target.is_dir():
             raise MotionwrightError("cannot be written: this is a folder", path)
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -49,6 +49,7 @@ def fix_and_export():
     yield from press("find_cycles")
     yield from press("fix_loop")
     assert import_module(f"{ADDON}.ui.loop.state").SEAM.now(bpy.context).result.verdict == "pass"
+    assert scene.frame_preview_end == bpy.context.object.animation_data.action.frame_range[1] - 1
     scene.motionwright_export.filepath = str(FOLDER / "hero.glb")
     scene.motionwright_export.active_only = True
     yield from press("export")

@@ -1,4 +1,5 @@
 import errno
+import os
 import signal
 import subprocess
 import sys
@@ -43,3 +44,13 @@ def test_a_kill_during_a_write_leaves_the_old_file(old):
     )
     assert subprocess.run([sys.executable, "-c", script, old]).returncode == -signal.SIGKILL
     assert old.read_text() == "old"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
+def test_a_pipe_is_written_into_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    files.write_text(pipe, "report")
+    assert os.read(reader, 99) == b"report"
+    assert pipe.is_fifo()
+    os.close(reader)

@@ -20,7 +20,8 @@ SHARPER = 2.5
 _SHARPER_IN_REVERSAL = 1.25
 _USUAL = 0.985
 _REVERSAL = 0.8
-_STANDSTILL = 0.02  # of the speed on the other side of the seam
+_STANDSTILL = 0.02  # of the clip's mean speed
+_LONGEST_STALL_S = 0.21  # a longer pause is meant
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class VelocityGaps:
     is_reversal: bool
     """The whole body turns back on its path, as no foot strike makes it do."""
     is_stall: bool
-    """The whole body stands still on one side of the seam, and never inside the clip."""
+    """The whole body stands still for a moment at the seam, and never inside the clip."""
 
     @property
     def limit_deg(self) -> Floats:
@@ -58,10 +59,9 @@ def velocity_gaps(clip: Clip, roles: Roles, is_open: bool = False) -> VelocityGa
     against = -weight @ quat.dot(arriving, leaving)
     moving = weight @ (length(arriving) ** 2 + length(leaving) ** 2) / 2
 
-    steps = length(motion.steps).max(axis=1, initial=0)
-    still = steps < _STANDSTILL * steps[:1].sum() + _STANDSTILL * steps[-1:].sum()
-    is_stall = still.any() and still[0] != still[-1] and not (still[1:] & ~still[:-1])[:-1].any()
-    return VelocityGaps(motion.gap(), usual, bool(against > _REVERSAL * moving), bool(is_stall))
+    stopped = motion.stall()
+    gap = motion.gap() if stopped is None else np.maximum(motion.gap(), stopped)
+    return VelocityGaps(gap, usual, bool(against > _REVERSAL * moving), stopped is not None)
 
 
 def pelvis_gap_cm(clip: Clip, roles: Roles, is_open: bool = False) -> tuple[float, float]:
@@ -89,6 +89,7 @@ class _Velocities:
         if is_open:
             times = np.append(times, times[-1] + 1 / clip.fps)
             values = np.concatenate([values, values[:1]])
+        self._times = times
         window = min(FRAME_S, float(times[-1] - times[0])) or FRAME_S
         self._keys_per_window = max(1.0, window * clip.fps)
 
@@ -116,6 +117,20 @@ class _Velocities:
             wrap = self.leaving[-2] * self._keys_per_window
             gap = np.maximum(gap, length(wrap - self.arriving[-2]))
         return gap
+
+    def stall(self) -> Floats | None:
+        """(N,) the speeds on either side of a short standstill at the seam, if there is one."""
+        sizes = length(self.steps)
+        fastest = sizes.max(axis=1, initial=0)
+        moving = np.flatnonzero(fastest > _STANDSTILL * fastest.sum() / max(len(fastest), 1))
+        if len(moving) in (0, len(fastest)) or moving[-1] - moving[0] >= len(moving):
+            return None
+        spans = np.diff(self._times)
+        held_s = float(spans.sum() - spans[moving].sum())
+        edges = moving[[0, -1]]
+        # A hold shorter than a frame at 30 fps loses that much less of the motion.
+        speeds: Floats = (sizes[edges] * min(held_s, FRAME_S) / spans[edges, None]).max(axis=0)
+        return speeds if held_s <= _LONGEST_STALL_S else None
 
     def usual(self) -> Floats:
         """The sharpest change inside the clip, but for spikes, and rare glitches in a long take."""

@@ -1,17 +1,21 @@
 """Flags that mean the same in every command that has them."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from ..errors import MotionwrightError
 from ..formats.options import ReadOptions
 from ..formats.selection import Selection
+from ..jobs.load import FORMATS
 from ..motion import axes
 from ..motion.roles import ROLE_NAMES
 
 T = TypeVar("T")
+
+_OTHER_INPUTS = (".bin", ".abc", ".obj", ".off", ".ply", ".stl", ".toml", ".npz", ".npy")
 
 
 def non_negative(text: str) -> float:
@@ -50,6 +54,26 @@ def parsed_by(parse: Callable[[str], T]) -> Callable[[str], T]:
             raise ArgumentTypeError(error.message) from None
 
     return convert
+
+
+def report_file(text: str) -> str:
+    """Whoever takes `--json` for a switch puts an input after it, which must not be replaced."""
+    if Path(text).suffix.lower() in (*FORMATS, *_OTHER_INPUTS):
+        raise ArgumentTypeError(f"{text!r} looks like an input; name the report's own file first")
+    return text
+
+
+def add_ignore(
+    parser: ArgumentParser | _ArgumentGroup, checks: Sequence[str], does: str = "turn a check off"
+) -> None:
+    parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        choices=checks,
+        metavar="CHECK",
+        help=f"{does}; repeat for more ({', '.join(checks)})",
+    )
 
 
 def add_source(parser: ArgumentParser) -> None:

@@ -29,14 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--config", metavar="F", help=f"limits and overrides (default: the nearest {FILE_NAME})")
     add("--strict", action="store_true", help="fail on warnings too")
-    add(
-        "--ignore",
-        action="append",
-        default=[],
-        choices=ALL_CHECKS,
-        metavar="CHECK",
-        help=f"turn a check off; may be repeated ({', '.join(ALL_CHECKS)})",
-    )
+    arguments.add_ignore(parser, ALL_CHECKS)
     add("--baseline", metavar="F", help="accept the known findings in this file")
     add(
         "--update-baseline",
@@ -45,8 +38,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--stats", metavar="F", help="fail clips far outside these statistics, or this dataset")
     add("--allow-empty", action="store_true", help="pass files without clips, even if all are")
-    add("--junit", metavar="F", help="write a JUnit XML report")
-    add("--html", metavar="F", help="write a page with a player for each clip")
+    add("--junit", type=arguments.report_file, metavar="F", help="write a JUnit XML report")
+    add(
+        "--html",
+        type=arguments.report_file,
+        metavar="F",
+        help="write a page with a player for each clip",
+    )
     detail = parser.add_mutually_exclusive_group()
     for name, said in (
         ("quiet", "list only the clips that have findings"),

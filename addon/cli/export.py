@@ -36,14 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the engine extracts root motion: loops may travel",
     )
     add("--strict", action="store_true", help="fail on warnings too")
-    add(
-        "--ignore",
-        action="append",
-        default=[],
-        choices=ALL_CHECKS,
-        metavar="CHECK",
-        help=f"turn a check off; may be repeated ({', '.join(ALL_CHECKS)})",
-    )
+    arguments.add_ignore(parser, ALL_CHECKS)
     arguments.add_roles(parser)
     arguments.add_reading(parser)
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..checks.config import FILE_NAME
 from ..checks.table import ALL_CHECKS
-from ..edit.clean_options import REPAIRS, CleanOptions
+from ..edit.clean_options import CleanOptions
 from ..jobs.check import CheckOptions
 from ..jobs.fix import FixedClip, fix_file
 from ..reports import fix_text, json_report
@@ -18,14 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", required=True, metavar="F", help="the file to write; its suffix sets the format")
     add("--config", metavar="F", help=f"limits and overrides (default: the nearest {FILE_NAME})")
     add("--strict", action="store_true", help="mend warnings too, and fail on those that are left")
-    add(
-        "--ignore",
-        action="append",
-        default=[],
-        choices=ALL_CHECKS,
-        metavar="CHECK",
-        help=f"neither mend nor judge a check; repeat for more (mended: {', '.join(REPAIRS)})",
-    )
+    arguments.add_ignore(parser, ALL_CHECKS, "neither mend nor judge a check")
     add(
         "--smooth-hz",
         type=arguments.positive,

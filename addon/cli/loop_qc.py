@@ -54,14 +54,7 @@ def add_limits(parser: ArgumentParser) -> None:
         help="closed: the last key should repeat the first, as engines want (default);"
         " open: the player gives the last frame its own time",
     )
-    group.add_argument(
-        "--ignore",
-        action="append",
-        default=[],
-        choices=LOOP_CHECKS,
-        metavar="CHECK",
-        help=f"turn a check off; repeat for more ({', '.join(LOOP_CHECKS)})",
-    )
+    arguments.add_ignore(group, LOOP_CHECKS)
 
 
 def settings(args: Namespace) -> LoopSettings:

@@ -93,7 +93,14 @@ def _overview() -> ArgumentParser:
 
 
 def _add_json(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", metavar="F", help="write the result as JSON (-: standard output)")
+    from .arguments import report_file
+
+    parser.add_argument(
+        "--json",
+        type=report_file,
+        metavar="F",
+        help="write the result as JSON (-: standard output)",
+    )
 
 
 def _run(command: str, words: list[str]) -> int:
@@ -128,7 +135,7 @@ def _write_json(path: str, lines: Iterable[str]) -> None:
 
 def _json_path(words: list[str]) -> str | None:
     """Read `--json` apart from the rest, so that bad arguments replace a stale report too."""
-    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser = _Parser(prog="motionwright", add_help=False, allow_abbrev=False)
     _add_json(parser)
     known, others = parser.parse_known_args(words)
     path: str | None = known.json

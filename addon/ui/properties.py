@@ -29,11 +29,11 @@ def choice(name: str, description: str, items: Iterable[tuple[str, str, str]], *
     return EnumProperty(name=name, description=description, items=numbered, **_LIVE | more)
 
 
-def path(name: str, description: str, subtype: Any = "FILE_PATH") -> Any:
+def path(name: str, description: str, subtype: Any = "FILE_PATH", update: Any = redraw) -> Any:
     # From 4.5 on, a path that starts with // shows in red unless the property allows it.
     options: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
     return StringProperty(
-        name=name, description=description, subtype=subtype, options=options, update=redraw
+        name=name, description=description, subtype=subtype, options=options, update=update
     )
 
 

@@ -213,3 +213,9 @@ def test_controls_and_hidden_bones_do_not_show():
         flagged(with_added("scales", "LeftHand", 1e-5 * RAMP[:, None] - WALK.scales[0, joint]))
         == {}
     )
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 0), (0, 2), (1, 1), (3, 3)])
+def test_keys_repeated_at_either_end_are_a_hitch(before, after):
+    held = resample.at(WALK, np.arange(-before, 31 + after) / 30).starting_at(0)
+    assert flagged(held)["velocity_gap"] == "fail"

@@ -101,6 +101,8 @@ def test_the_report_never_replaces_the_input(tmp_path):
     clip = tmp_path / "walk.bvh"
     clip.write_bytes(original := (SAMPLES / "walk.bvh").read_bytes())
     assert run("loop-qc", "--src", clip, "--json", clip).code == 2
+    for flag in ("--json", "--junit", "--html"):  # taken for a switch
+        assert "looks like an input" in run("check", flag, clip, SAMPLES / "walk.glb").err
     assert clip.read_bytes() == original
 
 

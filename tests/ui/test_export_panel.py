@@ -25,7 +25,7 @@ def rig(addon, tmp_path):
 def test_the_button_exports_the_live_scene_and_leaves_it_alone(addon, rig, tmp_path):
     chosen = settings.of(addon.context)
     assert "Choose a file" in Export.lacking(addon.context)
-    chosen.filepath = str(tmp_path / "hero.fbx")
+    chosen.filepath = str(tmp_path / "hero")
     addon.context.scene.frame_set(9)
     rig.pose.bones["Hips"].location.x = 5
     assert addon.ops.motionwright.export() == {"FINISHED"}
@@ -56,3 +56,11 @@ def test_blenders_own_gltf_export_is_checked_on_request(addon, rig, tmp_path):
         assert state.latest().passed
     finally:
         addon.context.preferences.addons.remove(entry)
+
+
+def test_the_format_and_the_files_suffix_follow_each_other(addon):
+    chosen = addon.context.scene.motionwright_export
+    chosen.filepath = "//hero.FBX"
+    assert chosen.format == "fbx"
+    chosen.format = "gltf"
+    assert chosen.filepath == "//hero.gltf"

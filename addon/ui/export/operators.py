@@ -70,9 +70,11 @@ class Export(LongOperator):
 
     def finish(self, context: Context, result: Any) -> str:
         out, exported = result
-        outcome = state.remember(
-            exported, out, kept=bool(exported.written), notes=exported.warnings
-        )
+        notes, playing = exported.warnings, active.action(context)
+        passed = [clip.name for clip in exported.clips if clip.verdict == "pass"]
+        if not exported.written and playing and playing.name in passed:
+            notes += ("The active action passed. Turn on Active Action Only to export it alone.",)
+        outcome = state.remember(exported, out, kept=bool(exported.written), notes=notes)
         if not outcome.passed:
             raise MotionwrightError(outcome.summary)
         return outcome.summary

@@ -18,10 +18,33 @@ FORMATS = (
 )
 
 
+def _suffix(filepath: str) -> str | None:
+    suffix = Path(filepath).suffix.lower()[1:]
+    return suffix if suffix in (format[0] for format in FORMATS) else None
+
+
+def _follow_file(chosen: Any, _: Context) -> None:
+    if (suffix := _suffix(chosen.filepath)) and suffix != chosen.format:
+        chosen.format = suffix
+
+
+def _follow_format(chosen: Any, _: Context) -> None:
+    if (suffix := _suffix(chosen.filepath)) and suffix != chosen.format:
+        chosen.filepath = chosen.filepath[: -len(suffix)] + chosen.format
+
+
 class ExportProperties(bpy.types.PropertyGroup):
-    filepath: path("File", "Where to export. If empty, beside the .blend file and under its name")
+    filepath: path(
+        "File",
+        "Where to export. If empty, beside the .blend file and under its name",
+        update=_follow_file,
+    )
     format: EnumProperty(
-        name="Format", description="The kind of file to write", items=FORMATS, options=set()
+        name="Format",
+        description="The kind of file to write",
+        items=FORMATS,
+        options=set(),
+        update=_follow_format,
     )
     active_only: switch("Active Action Only", "Export the active action instead of all actions")
     selected_only: switch(
@@ -55,7 +78,7 @@ def target(context: Context) -> Path:
     file = Path(bpy.path.abspath(chosen.filepath or "//"))
     if not chosen.filepath or chosen.filepath.endswith(("/", "\\")):
         file /= f"{Path(bpy.data.filepath).stem or 'Untitled'}.blend"
-    known = file.suffix.lower()[1:] in ("blend", *(format[0] for format in FORMATS))
+    known = _suffix(file.name) or file.suffix.lower() == ".blend"
     return file.with_name(f"{file.stem if known else file.name}.{chosen.format}")
 
 

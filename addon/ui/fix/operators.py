@@ -114,7 +114,7 @@ class FixLoop(_MakesAction):
         return work.fix_loop(context)
 
     def finish(self, context: Context, result: "LoopFix") -> str:
-        from . import view
+        from . import view, work
 
         if not result.steps:
             return "This action loops already, so nothing was changed"
@@ -122,6 +122,7 @@ class FixLoop(_MakesAction):
         name += "_Fixed" if "loop" in name.lower() else "_Loop"
         said = self.put(context, result.clip, name, view.loop_summary(result))
         settings.of(context).cycle = "whole"
+        work.preview_cycle(context, result.clip)
         return said if result.passes else f"{said}, which still fails the loop checks"
 
 

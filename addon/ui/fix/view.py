@@ -102,9 +102,13 @@ def _from_to(before: float, after: float, unit: str) -> str:
 
 
 def _change(change: Change) -> list[tuple[str, str]]:
-    if change.rotation_bone is None and change.position_bone is None:
-        return []
-    return [("Change", f"{change.rotation_deg:.1f}°, {change.position_cm:.1f} cm")]
+    moved = change.rotation_bone is not None or change.position_bone is not None
+    rows = (
+        (moved, "Change", f"{change.rotation_deg:.1f}°, {change.position_cm:.1f} cm"),
+        (change.scale_pct >= 0.05, "Scale Change", f"{change.scale_pct:.1f}%"),
+        (change.shape_weight >= 0.005, "Shape Change", f"{change.shape_weight:.2f}"),
+    )
+    return [(label, figure) for shown, label, figure in rows if shown]
 
 
 def _sentences(texts: tuple[str, ...]) -> tuple[str, ...]:

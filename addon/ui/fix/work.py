@@ -76,6 +76,15 @@ def put(context: Context, rig_uid: int, clip: Clip, name: str, on_copy: bool) ->
     return write.write_action(obj, clip, name)
 
 
+def preview_cycle(context: Context, loop_clip: Clip) -> None:
+    """Let Blender's playback wrap with the loop. It gives a closing key time, so that is cut."""
+    scene: Any = context.scene
+    first, last = (round(loop_clip.frame(key) * to_scene(loop_clip)) for key in (0, -1))
+    scene.use_preview_range = True
+    scene.frame_preview_start = first
+    scene.frame_preview_end = max(first, last - (loop_panel.of(context).ends == "closed"))
+
+
 def _in_clip(clip: Clip, first: int, last: int) -> tuple[int, int]:
     rate = to_scene(clip)
     start, end = (round(clip.frame(key) * rate) for key in (0, -1))

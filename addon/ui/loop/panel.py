@@ -83,7 +83,7 @@ def _verdict(context: Context, layout: UILayout, view: "SeamView") -> None:
     if result["root_drift"].status == "fail" and not settings.of(context).root_motion:
         widgets.paragraph(context, box, "If it is meant to travel, turn on Root Motion.")
     if view.size_m > _GIANT_M:
-        size = f"The figure is {view.size_m:.0f} m across. If it should not be, check its import scale."
+        size = f"The figure is {view.size_m:.0f} m across. If that is wrong, check its scale."
         widgets.paragraph(context, layout, size, "INFO")
     for warning in result.warnings:
         widgets.paragraph(context, layout, widgets.sentence(warning), "ERROR")
