@@ -18,6 +18,7 @@ MAYBE_AIRBORNE = (
     *("jump", "fall", "air", "leap", "dive", "flip", "vault", "wall", "hang"),
     *("sit", "seat", "chair", "driv", "ride", "riding", "mount"),
 )
+DESCENDING = ("stair", "downstair", "downhill", "slope", "descend")
 DEEP_LIMITS = 2.5
 LASTING_S = 0.25
 LYING_M = 0.15
@@ -75,7 +76,7 @@ def penetration(subject: Subject, limit_cm: float = 3.0) -> Finding:
                 f"{place.bone} is {place.value:.1f} cm under the floor {when(place)}. Raise it, run"
                 " fix, or set `floor_cm` if the floor is not where it was assumed"
             )
-            status: Status = "fail" if sunk else "warn"
+            status: Status = "fail" if sunk and not subject.named(DESCENDING) else "warn"
             cases.append(Case(place, limit, "cm", message, status, clip.frame(worst)))
     if _floor_is_guessed(subject):
         place = subject.place(subject.roles.pelvis, 0, -1, -100 * contacts.floor_m)
@@ -108,8 +109,7 @@ def floating(subject: Subject, limit_cm: float = 4.0) -> Finding:
         subject.clip,
         feet.sole_m(subject.clip.skeleton, subject.roles, subject.scale),
     )
-    # Where the rest pose does not show how thick the sole is, it may be as thick as the limit.
-    limit = limit_cm * subject.scale * (2 if sole_m is None else 1)
+    limit = limit_cm * subject.scale * (_unknown_sole_limits(subject) if sole_m is None else 1)
     heights = contacts.points[..., 2] - contacts.floor_m - (sole_m or 0.0)
     lowest, resting = heights.min(axis=1), _resting(subject)
     levels = [float(np.median(lowest[start:stop])) for start, stop in runs(resting)]
@@ -144,6 +144,13 @@ def floating(subject: Subject, limit_cm: float = 4.0) -> Finding:
 
 def may_be_airborne(subject: Subject) -> str | None:
     return subject.named(MAYBE_AIRBORNE) if subject.airborne is None else None
+
+
+def _unknown_sole_limits(subject: Subject) -> float:
+    """Room for a sole that the rest pose does not show: little under a toe's tip, else much."""
+    tips = subject.clip.skeleton.tips
+    tipped = all(leg.toe is not None and tips[leg.toe].any() for leg in subject.roles.legs)
+    return 1.25 if tipped else 2.0
 
 
 def _floor_is_guessed(subject: Subject) -> bool:

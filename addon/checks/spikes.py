@@ -26,6 +26,7 @@ LIMIT_PCT = 10.0
 POP_CONTRAST = 2.2
 JUMP_CONTRASTS: dict[Kind, float] = {"rotation": 4.0, "translation": 3.2, "scale": 4.0}
 SURE_CONTRAST = 10.0
+END_CONTRAST = 7.0
 IMPOSSIBLE_DEG_S = 3000.0
 CUT_BONES = 6
 LASTING_LIMITS: dict[Kind, float] = {"rotation": 2.5, "translation": 2.0, "scale": np.inf}
@@ -60,6 +61,9 @@ def spike(subject: Subject, limit_deg: float = LIMIT_DEG, limit_cm: float = LIMI
         amount = f"{found.size:.1f}{SIGNS[found.channel]} {when(place)}"
         if found.kind == "pop":
             said = f"pops by {amount} and comes straight back. Delete that key, or run fix"
+        elif found.first in (1, len(clip) - 1):
+            end = "first" if found.first == 1 else "last"
+            said = f"jumps by {amount}, as the {end} key is out of line. Key it again, or run fix"
         else:
             verb = "teleports" if found.channel == "translation" else "snaps"
             said = f"{verb} by {amount} and stays there. Blend or cut the clip there, or run fix"
@@ -100,7 +104,10 @@ def _may_be_meant(found: Spike, subject: Subject, together: int) -> bool:
     if found.kind == "pop" or found.channel != "rotation":
         return False
     if found.first in (1, len(subject.clip) - 1):
-        return True
+        # A first or last key that is off has no way back to show, and is a pop all the same.
+        limbs = subject.roles.legs + subject.roles.arms
+        above = subject.clip.skeleton.ancestors(found.joint)
+        return found.contrast < END_CONTRAST or any(limb.end in above for limb in limbs)
     whole_body = together >= CUT_BONES or found.joint <= subject.roles.pelvis
     too_fast = found.size * subject.clip.fps > IMPOSSIBLE_DEG_S
     return not (whole_body or too_fast or found.contrast > SURE_CONTRAST)
@@ -192,6 +199,9 @@ def _jumps(
     size = length(offsets)
     # One neighbour may be the way back, which is no unrest.
     apart = np.nan_to_num(length(others - usual[:, None]))
+    if channel.kind == "translation":  # a leap's rise and fall must not hide a teleport sideways
+        along = np.abs(quat.dot(others - usual[:, None], unit(offsets)[:, None]))
+        apart = np.maximum(np.nan_to_num(along), apart / 2)
     back = np.nan_to_num(length(others - usual[:, None] + offsets[:, None]), nan=np.inf)
     returning = np.where(back.min(axis=1) < 0.4 * size, back.argmin(axis=1), -1)
     unrest = np.where(np.arange(6) == returning[:, None], 0.0, apart).max(axis=1)

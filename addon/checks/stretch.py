@@ -8,7 +8,7 @@ import numpy as np
 from ..motion.arrays import Bools, Floats, length, runs, unit
 from .channels import body_joints, parent_scales
 from .findings import Finding
-from .subject import Case, Subject, when, worst_of
+from .subject import Case, Subject, when, words_of, worst_of
 
 SMALLEST_CM = 0.2
 COLLAPSED = 1e-3
@@ -38,7 +38,8 @@ def _scales(subject: Subject, body: Bools, limit_pct: float) -> Iterator[Case]:
         ratios = scales[:, joint] / (np.abs(rest) if skeleton.is_bone[joint] else rest)
         change = 100 * np.abs(ratios - 1).max(axis=1)
         least = ratios.min(axis=1)
-        for start, stop in runs((least < COLLAPSED) | (is_rig & (change > limit_pct))):
+        is_rigid = is_rig and not _is_helper(skeleton.names[joint])
+        for start, stop in runs((least < COLLAPSED) | (is_rigid & (change > limit_pct))):
             worst = start + int(change[start:stop].argmax())
             place = subject.place(joint, start, stop - 1, float(change[worst]))
             if least[start:stop].min() < -COLLAPSED:
@@ -59,6 +60,8 @@ def _lengths(subject: Subject, body: Bools, limit_pct: float) -> list[Case]:
     constant: list[Case] = []
     for joint in skeleton.subtree(subject.roles.pelvis)[1:]:
         if not (body[joint] and skeleton.is_bone[joint] and shifted[joint]):
+            continue
+        if _is_helper(skeleton.names[joint]):
             continue
         offsets, rest = clip.translations[:, joint], skeleton.translations[joint]
         if np.abs(offsets - rest).max() * to_cm[joint] < SMALLEST_CM / 2:
@@ -86,6 +89,11 @@ def _lengths(subject: Subject, body: Bools, limit_pct: float) -> list[Case]:
         said = "; this clip seems made for a character of other proportions"
         constant = [replace(case, status="warn", message=case.message + said) for case in constant]
     return varying + constant
+
+
+def _is_helper(name: str) -> bool:
+    """Helper bones scale and slide on purpose, to keep the skin's volume."""
+    return "helper" in words_of(name)
 
 
 def _is_moved_whole(

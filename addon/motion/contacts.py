@@ -12,6 +12,7 @@ from .paths import path
 from .roles import Limb, Roles
 
 _TERRAIN_S = 0.3
+_HIGHEST_WRIST_M = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ def find_contacts(clip: Clip, roles: Roles, floor_m: float | None = None) -> Con
     sole_m = feet.sole_m(clip.skeleton, roles, scale) or 0.0
     ground_m = feet.ground_m(lowest, floor_m + sole_m, scale)
     terrain = _terrain(clip, roles, lowest, ground_m, scale)
-    lifts = [_lifts(sole[..., 2] - terrain[:, None], scale) for sole in soles]
+    lifts = _foot_lifts(clip, roles.legs, soles, terrain, scale)
     heights = np.stack([lift.min(axis=1) for lift in lifts], axis=1)
     low = heights < LOW_M * scale
     found = Contacts(
@@ -92,7 +93,7 @@ def remeasure(clip: Clip, contacts: Contacts) -> Contacts:
     if len(clip) < 2 or not contacts.legs:
         return contacts
     soles = [feet.foot_points(clip, leg) for leg in contacts.legs]
-    lifts = [_lifts(sole[..., 2] - contacts.terrain_m[:, None], contacts.scale) for sole in soles]
+    lifts = _foot_lifts(clip, contacts.legs, soles, contacts.terrain_m, contacts.scale)
     held = contacts.planted[1:] & contacts.planted[:-1]
     return _with_slide(contacts, Steps.of(clip, soles, lifts, contacts.scale), held)
 
@@ -117,6 +118,19 @@ def _terrain(clip: Clip, roles: Roles, lowest: Floats, ground_m: float, scale: f
     levels = np.interp(np.arange(len(clip)), rests, lowest[rests])
     terrain: Floats = series.box(levels, round(_TERRAIN_S * clip.fps) | 1)
     return terrain
+
+
+def _foot_lifts(
+    clip: Clip, legs: tuple[Limb, ...], soles: list[Floats], terrain: Floats, scale: float
+) -> list[Floats]:
+    """For each leg (F, P). An animal's forelegs may end at a wrist, well above its hind toes."""
+    raised = np.zeros(len(legs))
+    if len(legs) > 2:
+        rest = feet.rest_heights_m(clip.skeleton, legs)
+        above = rest - rest.min()
+        raised = np.where((above > LOW_M * scale) & (above < _HIGHEST_WRIST_M * scale), above, 0.0)
+    pairs = zip(soles, raised, strict=True)
+    return [_lifts(sole[..., 2] - terrain[:, None] - up, scale) for sole, up in pairs]
 
 
 def _lifts(heights: Floats, scale: float) -> Floats:

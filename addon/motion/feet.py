@@ -50,12 +50,16 @@ def _foot_joints(skeleton: Skeleton, leg: Limb) -> list[int]:
     return [leg.end, *(joint for joint in plain if skeleton.is_bone[joint] or joint == leg.toe)]
 
 
+def rest_heights_m(skeleton: Skeleton, legs: tuple[Limb, ...]) -> Floats:
+    """(L,) the height of each foot's lowest point in the rest pose."""
+    world = kinematics.rest_matrices(skeleton)
+    lowest = np.minimum(world[:, 2, 3], kinematics.transform(world, skeleton.tips)[:, 2])
+    return np.array([lowest[_foot_joints(skeleton, leg)].min() for leg in legs])
+
+
 def rest_sole_m(skeleton: Skeleton, roles: Roles) -> float:
     """The height of the lowest point of any foot in the rest pose."""
-    joints = [joint for leg in roles.legs for joint in _foot_joints(skeleton, leg)]
-    world = kinematics.rest_matrices(skeleton)[joints]
-    tips = kinematics.transform(world, skeleton.tips[joints])
-    return float(min(world[:, 2, 3].min(), tips[:, 2].min()))
+    return float(rest_heights_m(skeleton, roles.legs).min())
 
 
 def sole_m(skeleton: Skeleton, roles: Roles, scale: float) -> float | None:

@@ -24,12 +24,14 @@ TOUCHING_M = 0.03
 STILL_M_S = 0.3
 RISING_M_S = 0.45
 DRAGGED_M = 0.008
+GLUED_M = 0.005
 SLOWEST_BELT_M_S = 0.08
 
 FASTEST_DRAG_M_S = 1.3
 SKIMMING_M_S = 1.0
 SKIMMING_S = 0.15
 DRAGGED_S = 0.25
+SCRAPING_S = 0.2
 SMOOTHING_S = 0.05
 SHORTEST_CONTACT_S = 0.06
 
@@ -126,6 +128,8 @@ def held_steps(steps: Steps, drift: Floats, fps: float) -> Bools:
         heights = steps.heights[:, leg] / steps.scale
         dragged = _dragged(heights, slow[:, leg], held[:, leg], fps)
         own = held[:, leg] | (dragged & ~(is_belt & swinging[:, leg]))
+        if is_belt and np.ptp(heights) > LOW_M / 2:
+            own |= _scraping(heights, held[:, leg], fps)
         own = _trimmed(
             series.bridged(own, shortest - 1), velocities[:, leg] / steps.scale, heights, fps
         )
@@ -157,8 +161,16 @@ def _dragged(heights: Floats, slow: Bools, held: Bools, fps: float) -> Bools:
         flat = heights[start:stop] < top
         # Part of a step counts only if it is too long and too slow for a swing that skims.
         lasting = series.without_short(flat & slow[start:stop], round(DRAGGED_S * fps))
-        dragged[start:stop] = (flat.all() and slow[start:stop].mean() > 0.5) or lasting
+        # No swing, however fast, keeps the very height of the contacts on both sides of it.
+        glued = len(beside) == 2 and np.ptp(heights[start - 1 : stop + 1]) < GLUED_M
+        dragged[start:stop] = (flat.all() and (glued or slow[start:stop].mean() > 0.5)) or lasting
     return dragged
+
+
+def _scraping(heights: Floats, held: Bools, fps: float) -> Bools:
+    """(N,) where a foot that does lift for its steps keeps to the ground, whichever way it goes."""
+    level = float(np.median(heights[held])) if held.any() else 0.0
+    return series.without_short(np.abs(heights - level) < GLUED_M, round(SCRAPING_S * fps))
 
 
 def carrying_of(steps: Steps, held: Bools, drift: Floats) -> Floats:

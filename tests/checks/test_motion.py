@@ -11,6 +11,8 @@ from motionwright.jobs.check import check_clip
 from motionwright.jobs.load import load, load_all
 from motionwright.motion import quat, resample
 from motionwright.motion.clip import Clip, KeyFault
+from motionwright.motion.contacts import find_contacts
+from motionwright.motion.roles import find_roles
 from motionwright.motion.skeleton import Skeleton
 
 from support import shared
@@ -71,6 +73,41 @@ def test_one_foot_that_leaves_the_belt_fails():
     assert (found["foot_skate"].status, found["foot_skate"].bone) == ("fail", "LeftFoot")
 
 
+def slipped(clip, metres, first, last):
+    way = np.interp(np.arange(len(clip)), [first, last], [0, 1])[:, None] * metres
+    return edited(clip, "translations", "LeftUpLeg", slice(None), lambda t: t + way)
+
+
+@pytest.mark.parametrize("last", [24, 32])
+def test_a_foot_that_slips_under_a_still_body_fails(last):
+    found = check_clip(slipped(standing(), (0.25, 0, 0), 20, last))["foot_skate"]
+    assert (found.status, found.bone, found.frame) == ("fail", "LeftFoot", 20)
+    assert found.value == pytest.approx(25, abs=1)
+
+
+def test_a_foot_that_follows_a_lunge_only_warns():
+    lunge = drifted(standing(), (0.5, 0, 0), 20, 32)
+    back = np.interp(np.arange(len(lunge)), [20, 32], [0, -0.2])[:, None] * (1, 0, 0)
+    lunge = edited(lunge, "translations", "RightUpLeg", slice(None), lambda t: t + back)
+    found = check_clip(lunge)["foot_skate"]
+    assert (found.status, found.bone) == ("warn", "LeftFoot")
+
+
+@pytest.mark.parametrize("name", ["closed.glb", "odd-length.glb", "plain.bvh"])
+def test_a_leg_that_brushes_the_floor_only_warns(name):
+    assert raised(load(shared(f"cases/{name}"))) == {"foot_skate": "warn"}
+
+
+def test_a_walk_down_the_stairs_only_warns():
+    below = replace(moved(standing(), (0, 0, -0.2)), name="Walk_Downstairs")
+    assert raised(below) == {"penetration": "warn"}
+
+
+def test_forelegs_that_end_at_the_wrist_are_planted():
+    fox = load(shared("data/khronos/Fox/Fox.gltf"), "Survey")
+    assert find_contacts(fox, find_roles(fox.skeleton)).planted.all()
+
+
 def test_feet_under_the_floor_and_above_it():
     sunk = check_clip(moved(standing(), (0, 0, -0.06)))["penetration"]
     high = check_clip(moved(standing(), (0, 0, 0.08)))["floating"]
@@ -105,6 +142,13 @@ def test_a_pop_is_found_at_its_frames(first, last):
     found = check_clip(turned(take(), "LeftArm", slice(first, last + 1), 25))["spike"]
     assert [(p.bone, p.first, p.last) for p in found.places] == [("LeftArm", first, last)]
     assert (found.status, found.value) == ("fail", pytest.approx(25, abs=2))
+
+
+@pytest.mark.parametrize(("key", "end"), [(0, "first"), (-1, "last")])
+def test_a_pop_on_an_end_key_fails(key, end):
+    found = check_clip(turned(take(), "LeftArm", key, 25))["spike"]
+    assert (found.status, found.bone) == ("fail", "LeftArm")
+    assert f"the {end} key" in found.message
 
 
 def test_a_teleport_is_measured_in_centimetres():
@@ -157,6 +201,17 @@ def test_stretched_bones(part, factor, said):
     found = check_clip(clip)["bone_stretch"]
     assert [(p.bone, p.first, p.last) for p in found.places] == [("LeftLeg", 10, 19)]
     assert found.status == "fail" and said in found.message
+
+
+@pytest.mark.parametrize(
+    ("part", "factor", "status"),
+    [("translations", 1.3, "pass"), ("scales", 1.3, "pass"), ("scales", 0.0, "fail")],
+)
+def test_a_helper_bone_may_stretch_but_not_collapse(part, factor, status):
+    clip = edited(take(), part, "Head", slice(10, 20), lambda values: values * factor)
+    names = tuple("helper_Head" if name == "Head" else name for name in clip.skeleton.names)
+    clip = replace(clip, skeleton=replace(clip.skeleton, names=names))
+    assert check_clip(clip)["bone_stretch"].status == status
 
 
 @pytest.mark.parametrize(("factor", "kind"), [(np.nan, "not_finite"), (1.5, "not_unit")])
