@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .edit.loop_options import LoopFixOptions as LoopFixOptions
     from .edit.retarget import retarget as retarget
     from .errors import MotionwrightError as MotionwrightError
+    from .formats.mesh import read_mesh as read_mesh
     from .formats.options import ReadOptions as ReadOptions
     from .jobs.check import check_clip as check_clip
     from .jobs.load import load as load
@@ -42,6 +43,14 @@ if TYPE_CHECKING:
     from .motion.kinematics import world_positions as world_positions
     from .motion.roles import find_roles as find_roles
     from .motion.skeleton import Skeleton as Skeleton
+    from .skin.maps.geodesics import farthest_points as farthest_points
+    from .skin.maps.geodesics import geodesic_error_pct as geodesic_error_pct
+    from .skin.maps.match import match_meshes as match_meshes
+    from .skin.maps.spectral import carry as carry
+    from .skin.maps.spectral import eigenbasis as eigenbasis
+    from .skin.maps.spectral import to_functional as to_functional
+    from .skin.maps.spectral import to_vertex_map as to_vertex_map
+    from .skin.maps.surface import Surface as Surface
 
 # Each name loads on first use, so that enabling the add-on does not import numpy.
 _MODULE_OF = {
@@ -77,6 +86,15 @@ _MODULE_OF = {
     "world_positions": "motion.kinematics",
     "find_roles": "motion.roles",
     "Skeleton": "motion.skeleton",
+    "read_mesh": "formats.mesh",
+    "Surface": "skin.maps.surface",
+    "match_meshes": "skin.maps.match",
+    "eigenbasis": "skin.maps.spectral",
+    "to_functional": "skin.maps.spectral",
+    "to_vertex_map": "skin.maps.spectral",
+    "carry": "skin.maps.spectral",
+    "farthest_points": "skin.maps.geodesics",
+    "geodesic_error_pct": "skin.maps.geodesics",
 }
 __all__ = list(_MODULE_OF)
 

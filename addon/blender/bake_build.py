@@ -13,7 +13,7 @@ from ..motion.arrays import Floats
 from ..motion.skeleton import unique_names
 from ..skin.recording import Recording, Solution
 from . import actions, bake_error, bake_sample, meshes
-from .bake_scene import NewBone, add_bones, bind, copy_action, editing
+from .bake_scene import NewBone, add_bones, bind, copy_action, edit_bones_of
 
 ROOT = "root"
 
@@ -95,7 +95,7 @@ def _free(rig: Any) -> None:
         bone.rotation_mode = "QUATERNION"
         for constraint in list(bone.constraints):
             bone.constraints.remove(constraint)
-    with editing(rig) as bones:
+    with edit_bones_of(rig) as bones:
         for bone in bones:
             bone.use_connect = False
             bone.use_inherit_rotation = bone.use_local_location = True

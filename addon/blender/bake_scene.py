@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ..errors import MotionwrightError
 from ..motion.arrays import Floats
-from . import actions, meshes
+from . import actions, armatures, meshes
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,8 @@ class NewBone:
 
 
 @contextmanager
-def editing(rig: Object) -> Iterator[Any]:
-    """The armature's edit bones. The active object and its mode are put back afterwards."""
+def edit_bones_of(rig: Object) -> Iterator[Any]:
+    """The edit bones of a user's armature, which may be hidden. All is put back afterwards."""
     context: Any = bpy.context
     armature: Any = rig.data
     if rig.library or rig.override_library or armature.library:
@@ -36,33 +36,21 @@ def editing(rig: Object) -> Iterator[Any]:
     context.view_layer.update()
     if rig.name not in context.view_layer.objects:
         raise MotionwrightError(f'"{rig.name}" is in an excluded collection. Include it first.')
-    active, selected = context.view_layer.objects.active, list(context.selected_objects)
-    mode: Any = active.mode if active else "OBJECT"
     hidden = rig.hide_viewport, rig.hide_get()
-    if mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
     rig.hide_viewport = False
     rig.hide_set(False)
-    select_only([rig])
     try:
         if not rig.visible_get():
             raise MotionwrightError(f'"{rig.name}" is in a hidden collection. Show it first.')
-        bpy.ops.object.mode_set(mode="EDIT")
-        try:
+        with armatures.editing(rig):
             yield armature.edit_bones
-        finally:
-            bpy.ops.object.mode_set(mode="OBJECT")
     finally:
-        select_only(selected)
         rig.hide_viewport = hidden[0]
         rig.hide_set(hidden[1])
-        context.view_layer.objects.active = active
-        if mode != "OBJECT":
-            bpy.ops.object.mode_set(mode=mode)
 
 
 def add_bones(rig: Object, bones: Sequence[NewBone]) -> None:
-    with editing(rig) as edit_bones:
+    with edit_bones_of(rig) as edit_bones:
         for new in bones:
             bone = edit_bones.new(new.name)
             bone.tail = (0.0, new.length, 0.0)
