@@ -82,7 +82,8 @@ def write(path: files.PathLike, baseline: Baseline) -> None:
     lines = [
         json.dumps(
             {"file": file, "clip": known.clip, "check": known.check}
-            | {"places": [_stored(place) for place in known.places]}
+            | {"places": [_stored(place) for place in known.places]},
+            ensure_ascii=False,
         )
         for file in sorted(baseline)
         for known in sorted(baseline[file], key=lambda known: (known.clip, known.check))

@@ -58,7 +58,8 @@ def parse_config(text: str, path: files.PathLike = FILE_NAME) -> Config:
 
 def _config(table: dict[str, Any], path: Path) -> Config:
     if (version := table.get("version", VERSION)) != VERSION:
-        raise MotionwrightError(f"this is a config of version {version!r}; we read {VERSION}")
+        hint = ", written without quotes" if isinstance(version, str) else ""
+        raise MotionwrightError(f"this is a config of version {version!r}; we read {VERSION}{hint}")
     changes = _changes(table, "", ("version", "exclude", "overrides"), path.parent)
     entries = table.get("overrides", [])
     if not isinstance(entries, list):

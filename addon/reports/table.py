@@ -10,7 +10,7 @@ from ..checks.findings import ClipResult, Report
 Detail = Literal["quiet", "normal", "verbose"]
 
 _HEAD = ("", "clip", "frames", "fps", "notes", "file")
-_WIDEST = 36
+_WIDEST_NAME = 36
 
 
 class Table:
@@ -37,10 +37,9 @@ class Table:
 
     def text(self, errors: int = 0, without_clips: int = 0) -> str:
         rows = [(_HEAD, ()), *self._rows] if self._rows else []
-        widths = [
-            min(_WIDEST, max(map(len, column)))
-            for column in zip(*(r for r, _ in rows), strict=True)
-        ]
+        widths = [max(map(len, column)) for column in zip(*(r for r, _ in rows), strict=True)]
+        if widths:
+            widths[1] = min(widths[1], _WIDEST_NAME)
         lines = []
         for row, below in rows:
             cells = zip(row, "<<>><<", widths, strict=True)
