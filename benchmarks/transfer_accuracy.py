@@ -3,7 +3,7 @@
     python benchmarks/transfer_accuracy.py [--full]        (needs the bpy extra and the shared data)
 
 Error is the mean geodesic distance from the true match, in % of the square root of the area.
-`--full` takes 6 pairs of each character instead of 1, and 9 poses instead of 2.
+`--full` takes 6 pairs of each character instead of 1, and 12 poses instead of 2.
 """
 
 import os
@@ -21,6 +21,9 @@ from motionwright.skin.maps.carry import carry_weights
 from motionwright.skin.maps.geodesics import farthest_points
 from motionwright.skin.maps.match import match_meshes
 from motionwright.skin.weights import normalize
+
+PRESSED_POSES = ("Bow", "Flying Forward", "Shivering")
+"""These press her loose fingers into each other, her palm or her arm."""
 
 
 def maps(count: int) -> None:
@@ -59,7 +62,7 @@ def by_data_transfer(source: Any, target: Any, names: list[str]) -> Any:
     return normalize(meshes.read_weights(target, names))
 
 
-def weights(count: int) -> None:
+def weights(count: int, also: tuple[str, ...] = ()) -> None:
     with pairs.quiet():
         files.reset()
         man, woman = (pairs.import_body(pairs.CHARACTERS[name]) for name in ("man", "woman"))
@@ -70,8 +73,8 @@ def weights(count: int) -> None:
     print("Man to woman, in the middle of an action: mean L1 distance from her own weights")
     print(f"  {'':<22}Motionwright   Data Transfer   times closer   by area")
     everything = list(bpy.data.actions)
-    for index in np.linspace(0, len(everything) - 1, count).astype(int):
-        action = everything[index]
+    spaced = [everything[at] for at in np.linspace(0, len(everything) - 1, count).astype(int)]
+    for action in spaced + [bpy.data.actions[name] for name in also]:
         actions.assign(woman.find_armature(), action)
         bpy.context.scene.frame_set(int(sum(action.frame_range) / 2))
         posed = Body((woman,)).surface(posed=True)
@@ -80,17 +83,18 @@ def weights(count: int) -> None:
         target = bpy.data.objects.new("Posed", mesh)
         bpy.context.scene.collection.objects.link(target)
         bpy.context.view_layer.update()
+        found = match_meshes(source.surface(), posed)
         ours, theirs = (
             np.abs(carried - hers).sum(axis=1)
             for carried in (
-                carry_weights(match_meshes(source.surface(), posed), his),
+                carry_weights(found, his),
                 by_data_transfer(man, target, names),
             )
         )
         by_area = (posed.vertex_areas @ theirs) / (posed.vertex_areas @ ours)
         print(
             f"  {action.name:<22}{ours.mean():12.2f}{theirs.mean():16.2f}"
-            f"{theirs.mean() / ours.mean():15.1f}{by_area:10.1f}",
+            f"{theirs.mean() / ours.mean():15.1f}{by_area:10.1f}{' ?' if found.doubts else ''}",
             flush=True,
         )
 
@@ -98,6 +102,6 @@ def weights(count: int) -> None:
 if __name__ == "__main__":
     is_full = "--full" in sys.argv
     maps(6 if is_full else 1)
-    weights(9 if is_full else 2)
+    weights(9 if is_full else 2, PRESSED_POSES if is_full else ())
     sys.stdout.flush()
     os._exit(0)  # The bpy module can hang as Python exits.

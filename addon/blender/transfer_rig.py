@@ -13,6 +13,8 @@ from ..motion.clip import Clip
 from ..skin.maps.match import Correspondence
 from ..skin.maps.options import CarryOptions
 from ..skin.maps.skeleton_fit import SkeletonFit, Skin, fit_skeleton
+from ..skin.maps.surface import Surface
+from ..skin.maps.twist import Parts
 from . import actions, meshes, read, write
 from .armatures import editing
 from .rig import bones_of, unit_m
@@ -34,11 +36,11 @@ def rig_target(
         table[:, column] = weights.get(bone.name, 0)
     offset = _origin(target) - _origin(source)
     if options.armature == "source" or (
-        options.armature == "auto" and _fit(found, rig, table, np.zeros(3)).in_place
+        options.armature == "auto" and _fit(found, source, rig, table, np.zeros(3)).in_place
     ):
         _bind(target, rig)
         return rig, {}
-    fit = _fit(found, rig, table, offset)
+    fit = _fit(found, source, rig, table, offset)
     copy = _copy(rig, f"{target.objects[0].name} Armature", offset)
     everything = bpy.context.scene.collection.objects  # type: ignore[union-attr]
     everything.link(copy)  # where it can be edited, whatever collections are hidden
@@ -71,23 +73,35 @@ def _origin(body: Body) -> Floats:
     return np.array(top.matrix_world.translation)
 
 
-def _fit(found: Correspondence, rig: Object, weights: Floats, offset: Floats) -> SkeletonFit:
+def _fit(
+    found: Correspondence, source: Body, rig: Object, weights: Floats, offset: Floats
+) -> SkeletonFit:
     """In the armature's space, with the target moved back by `offset`."""
     to_rig = np.linalg.inv(np.array(rig.matrix_world))
     bones = bones_of(rig)
     index = {bone.name: at for at, bone in enumerate(bones)}
     target = found.target
+    one, other = _moved(found.source.mesh, to_rig), _moved(target.mesh, to_rig, offset)
     skin = Skin(
-        points=meshes.transformed(target.mesh.vertices - offset, to_rig),
-        on_source=meshes.transformed(found.points.interpolate(found.source.mesh.vertices), to_rig),
+        points=other.vertices,
+        on_source=found.points.interpolate(one.vertices),
         areas=target.mesh.vertex_areas / target.size**2 + 1e-12,
         weights=weights,
         scale=target.size / found.source.size,
         size=found.source.size * abs(float(np.linalg.det(to_rig))) ** (1 / 3),
+        parts=(Parts.of(one, source.weights(list(index))), Parts.of(other, weights)),
     )
     parents = np.array([index[bone.parent.name] if bone.parent else -1 for bone in bones])
     up = to_rig[:3, 2] / np.linalg.norm(to_rig[:3, 2])
     return fit_skeleton(np.array([bone.head_local for bone in bones]), parents, skin, up)
+
+
+def _moved(mesh: Surface, matrix: Floats, offset: Floats | float = 0) -> Surface:
+    """Back by `offset`, through `matrix` (4, 4), and with its faces wound outward."""
+    points = meshes.transformed(mesh.vertices - offset, matrix)
+    moved = Surface(points, mesh.triangles)
+    volume = np.sum((points[mesh.triangles[:, 0]] - points.mean(axis=0)) * moved.face_vectors)
+    return moved if volume >= 0 else Surface(points, mesh.triangles[:, ::-1])
 
 
 def _copy(rig: Any, name: str, offset: Floats) -> Any:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import mannequin
 import numpy as np
 import pytest
@@ -72,9 +74,34 @@ def test_a_hand_that_rests_on_the_hip_is_not_joined_to_it():
     body = mannequin.figure({"arm+": (0, 75, 0), "forearm+": (0, 17, 0)}, around=16)
     hand, thigh = (body.surface.vertices[body.part == name] for name in ("forearm+", "thigh+"))
     assert np.linalg.norm(hand[:, None] - thigh, axis=2).min() < 0.01
-    joined = {frozenset(pair) for pair in body.part[find_joints(body.surface)[0]].tolist()}
+    joined = {frozenset(pair) for pair in body.part[find_joints(body.surface).links].tolist()}
     assert [pair for pair in joined if "forearm+" in pair] == [{"forearm+", "arm+"}]
     assert len(joined) == len(set(body.part)) - 1
+
+
+def finger_on_a_palm(corners):
+    """A palm, then a ball at each corner but the last and a bone from each corner to the next."""
+    corners = np.array(corners, float)
+    parts = [mannequin.capsule(np.array([-12.0, 0, 0]), np.array([0.0, 0, 0]), 3, 32)]
+    for start, end in pairwise(corners):
+        along = (end - start) / np.linalg.norm(end - start)
+        parts.append(mannequin.capsule(start, start + 1e-3 * along, 0.7, 16))
+        parts.append(mannequin.capsule(start + 0.8 * along, end - 0.8 * along, 0.7, 16))
+    sizes = [len(points) for points, _ in parts]
+    faces = [
+        faces + first for (_, faces), first in zip(parts, np.cumsum([0, *sizes[:-1]]), strict=True)
+    ]
+    surface = Surface(np.concatenate([points for points, _ in parts]), np.concatenate(faces))
+    return surface, np.repeat(np.arange(len(parts)), sizes)
+
+
+@pytest.mark.parametrize(("tip", "digs"), [((12, 0, 8), False), ((-1, 0, 0.5), True)])
+def test_a_finger_hangs_from_its_knuckle_even_if_its_tip_digs_into_the_palm(tip, digs):
+    surface, part = finger_on_a_palm([(3.45, 0, 0), (7, 0, 3), (3, 0, 6), tip])
+    joints = find_joints(surface)
+    joined = {tuple(sorted(pair)) for pair in part[joints.links].tolist()}
+    assert joined == set(pairwise(range(7)))
+    assert joints.pressed.any() == digs
 
 
 def test_closest_points_lie_inside_on_an_edge_or_at_a_corner():

@@ -6,16 +6,16 @@ well; joining both would make a handle of it, and a shape that matches nothing.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import cKDTree
 
-from ...motion.arrays import Bools, Floats, Ints, unit
+from ...motion.arrays import Bools, Floats, Ints, length, unit
 from .points import scatter
-from .surface import Surface, components
+from .surface import Surface, averaging, components, sum_by
 
 MAX_PARENTS = 200
 """Only this many of the largest pieces are tried as what a smaller piece hangs from."""
@@ -24,6 +24,9 @@ MAX_PARENTS = 200
 _TOUCH, _SEAM, _MAX_DEPTH = 0.001, 0.006, 0.08
 _NEAR_END, _JOINT_LENGTH = 0.08, 0.13
 
+_BALL_UNEVENNESS = 0.14
+"""Of a ball's radius. Posing squashes a ball this much; a stubby finger bone is just over it."""
+
 
 @dataclass(frozen=True, eq=False)
 class _Contact:
@@ -31,8 +34,15 @@ class _Contact:
     links: Ints  # (L, 2) a vertex of the smaller piece, and one of the larger
 
 
-def find_joints(surface: Surface) -> tuple[Ints, float]:
-    """Links (L, 2) that make one body of the pieces, and the share of area that others cover."""
+@dataclass(frozen=True, eq=False)
+class Joints:
+    links: Ints  # (L, 2) that make one body of the pieces
+    covered: float  # the share of the area that lies under other pieces
+    pressed: Bools  # (V,) of pieces that dig into others more deeply than a joint does
+
+
+def find_joints(surface: Surface) -> Joints:
+    """How the pieces of a surface hang together."""
     pieces = surface.pieces
     areas = np.bincount(pieces, surface.vertex_areas) + 1e-12 * surface.size**2
     order = np.argsort(-areas, kind="stable")
@@ -70,7 +80,9 @@ def find_joints(surface: Surface) -> tuple[Ints, float]:
         for rows in _groups(pieces[near]):
             gap = gaps[rows].min()
             contacts.append(_Contact(-gap, links[rows[gaps[rows] < gap + _SEAM]]))
-    return _strongest_tree(contacts, pieces), float(surface.vertex_areas @ covered / areas.sum())
+    kept = _strongest_tree(_ball_joints_first(contacts, surface), pieces)
+    pressed = _pressed(_strongest_tree(contacts, pieces), kept, pieces)
+    return Joints(kept, float(surface.vertex_areas @ covered / areas.sum()), pressed)
 
 
 def _strength(shares: Floats, endness: Floats, size_ratio: float) -> float:
@@ -79,6 +91,47 @@ def _strength(shares: Floats, endness: Floats, size_ratio: float) -> float:
     A joint buries one end of a piece, not its side and not all of it, in a piece of a like size.
     """
     return float(shares @ (0.15 + endness**2) * (1.05 - shares.sum()) * size_ratio**0.25)
+
+
+def _ball_joints_first(contacts: list[_Contact], surface: Surface) -> list[_Contact]:
+    """A ball joins the two pieces that it sits best in, however hard other pieces press together.
+
+    Otherwise a fist's fingers would hang from the palm by their tips, or from each other.
+    """
+    pieces, is_ball = surface.pieces, _balls(surface)
+    sockets: dict[int, set[int]] = {}
+    result = []
+    for contact in sorted(contacts, key=lambda contact: -contact.strength):
+        ball, socket = pieces[contact.links[0]].tolist()
+        taken = sockets.setdefault(ball, set())
+        fits = contact.strength > 0 and is_ball[ball] and not is_ball[socket]
+        if fits and len(taken) < 2 and socket not in taken:
+            taken.add(socket)
+            result.append(replace(contact, strength=1 + contact.strength))
+        else:
+            result.append(contact)
+    return result
+
+
+def _pressed(plain: Ints, links: Ints, pieces: Ints) -> Bools:
+    """(V,) the pieces whose strongest contacts, `plain`, are far from their joints, `links`."""
+    near = averaging(pieces[links], int(pieces.max()) + 1)
+    # The two pieces that one ball joins may well touch.
+    reach = (near @ near).todok()
+    pairs = np.unique(pieces[plain], axis=0).tolist()
+    return np.isin(pieces, [smaller for smaller, larger in pairs if not reach[smaller, larger]])
+
+
+def _balls(surface: Surface) -> Bools:
+    """(P,) the pieces whose vertices all lie about as far from their middle."""
+    pieces, areas = surface.pieces, surface.vertex_areas + 1e-12 * surface.size**2
+    shares = areas / np.bincount(pieces, areas)[pieces]
+    middles = sum_by(pieces, shares[:, None] * surface.vertices, int(pieces.max()) + 1)
+    reach = length(surface.vertices - middles[pieces])
+    radii = np.bincount(pieces, shares * reach)
+    spread = np.sqrt(np.bincount(pieces, shares * (reach - radii[pieces]) ** 2))
+    result: Bools = spread < _BALL_UNEVENNESS * radii
+    return result
 
 
 def _ends(surface: Surface) -> tuple[Floats, Floats]:

@@ -98,16 +98,21 @@ def match_meshes(
             points = rematch(one, other, pair, points, pins, part(progress, *share))
 
     verdict = judge(level, choice)
+    doubt, doubts = verdict.doubt[other.sample_of_vertex], verdict.doubts
+    for role, shape, rows in (("source", one, points.vertices), ("target", other, slice(None))):
+        if refined and shape.pressed is not None:
+            doubt = np.maximum(doubt, shape.pressed[rows])
+            doubts += (f"loose parts of the {role} dig into each other, and may be mixed up",)
     return Correspondence(
         source=one,
         target=other,
         points=points,
         start=start,
         matrix=functional_map(level, choice.matches.pairs(one.samples, other.samples), FUNCTIONS),
-        doubt=verdict.doubt[other.sample_of_vertex],
+        doubt=doubt,
         distortion_pct=verdict.distortion_pct,
         lead=choice.lead,
-        doubts=() if start == "topology" else verdict.doubts,
+        doubts=() if start == "topology" else doubts,
     )
 
 

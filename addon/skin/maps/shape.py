@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...errors import MotionwrightError
-from ...motion.arrays import Floats, Ints
+from ...motion.arrays import Bools, Floats, Ints
 from .clean import clean
 from .fuse import fuse
 from .joints import MAX_PARENTS, find_joints
@@ -46,6 +46,7 @@ class Shape:
     sample_of_detail: Ints  # (D,)
     pieces: int
     fused: bool
+    pressed: Bools | None = None  # (V,) in loose parts that dig into others, if there are any
 
     @property
     def detail_of_vertex(self) -> Ints:
@@ -61,12 +62,15 @@ def prepare(mesh: Surface) -> Shape:
     welded, body_of_vertex = clean(mesh)
     body = _without_long_edges(welded)
     pieces = int(body.pieces.max()) + 1
-    skin = None
+    skin = pressed = None
     if pieces > 1:
-        links, covered = find_joints(body)
-        skin = fuse(body) if covered > LAYERED_SHARE or pieces > MAX_PARENTS else None
-        body = replace(body, links=links)
-    return _shape(mesh, body, body_of_vertex, skin, pieces)
+        joints = find_joints(body)
+        if joints.covered > LAYERED_SHARE or pieces > MAX_PARENTS:
+            skin = fuse(body)
+        elif joints.pressed.any():
+            pressed = joints.pressed[body_of_vertex]
+        body = replace(body, links=joints.links)
+    return replace(_shape(mesh, body, body_of_vertex, skin, pieces), pressed=pressed)
 
 
 def prepare_part(part: Surface) -> Shape:

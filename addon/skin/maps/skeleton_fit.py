@@ -7,14 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ...motion.arrays import Floats, Ints, length
+from ...motion.arrays import Floats, Ints, length, unit
 from .patches import nearest_rotations
+from .twist import Parts, untwisted
 
 NOISE_DEG = 7.0
 """A smaller turn against the parent is taken for a difference of build, not of pose."""
 
 _MIN_SHARE = 1e-6
 _IN_PLACE_SHARE = 0.02
+_MIN_AGREEMENT = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class Skin:
     weights: Floats  # (V, B)
     scale: float  # the target's size over the source's
     size: float  # the source's
+    parts: tuple[Parts, Parts] | None = None  # of the source and the target, to find twists by
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,7 @@ def fit_skeleton(heads: Floats, parents: Ints, skin: Skin, up: Floats) -> Skelet
             reach = skin.scale * (heads[bone] - heads[parent])
             fitted[bone] = fitted[parent] + turns[parent] @ reach
         if has_skin[bone]:
-            turns[bone] = _turn(skin, bone, turns[bone])
+            turns[bone] = _turn(skin, bone, turns[bone], _axis(heads, parents, bone))
             sides = [bone, parent] if follows and has_skin[parent] else [bone]
             fitted[bone] = _joint(skin, heads[bone], sides, turns)
         if follows:
@@ -75,7 +78,16 @@ def fit_skeleton(heads: Floats, parents: Ints, skin: Skin, up: Floats) -> Skelet
     return fit
 
 
-def _turn(skin: Skin, bone: int, inherited: Floats) -> Floats:
+def _axis(heads: Floats, parents: Ints, bone: int) -> Floats:
+    """(3,) the way that a bone runs, or 0 where limbs part in all directions, as at the hips."""
+    onward = unit(heads[parents == bone] - heads[bone])
+    if not len(onward):
+        return unit(heads[bone] - heads[parents[bone]]) if parents[bone] >= 0 else np.zeros(3)
+    mean = onward.mean(axis=0)
+    return unit(mean) if length(mean) > _MIN_AGREEMENT else np.zeros(3)
+
+
+def _turn(skin: Skin, bone: int, inherited: Floats, axis: Floats) -> Floats:
     rows = np.flatnonzero(skin.weights[:, bone])
     shares = skin.areas[rows] * skin.weights[rows, bone] ** 2
     here, there = (
@@ -85,7 +97,12 @@ def _turn(skin: Skin, bone: int, inherited: Floats) -> Floats:
     covariance = (here.T * shares) @ there
     # Too few vertices leave the turn open, and the parent's then decides.
     prior = (0.002 * np.linalg.norm(covariance) + 1e-30) * inherited
-    own = Rotation.from_matrix(nearest_rotations((covariance + prior)[None])[0] @ inherited.T)
+    turn = nearest_rotations((covariance + prior)[None])[0]
+    if skin.parts and axis.any():
+        source, target = (parts.skin(bone) for parts in skin.parts)
+        if source and target:
+            turn = untwisted(source, target, turn, axis)
+    own = Rotation.from_matrix(turn @ inherited.T)
     # A long, thin limb shows its direction more surely than a stretch of torso does.
     along, across, _ = np.linalg.svd(covariance, compute_uv=False) + 1e-30
     noise_deg = NOISE_DEG * np.clip(np.sqrt(across / along), 0.35, 1)
