@@ -21,7 +21,7 @@ _MIN_POINTS, _MAX_POINTS = 60, 800
 _ROUNDS = 20
 _DAMPING = 1e-3
 # Shares of the part's radius.
-_NORMAL_REACH, _OUTLIER = 0.3, 0.1
+_NORMAL_REACH, _OUTLIER, _MIN_RELIEF = 0.3, 0.1, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +57,10 @@ def untwisted(source: Cloud, target: Cloud, turn: Floats, axis: Floats) -> Float
 
     The map knows best where a part points: a fit of skins would take a longer chin for a nod.
     """
+    source, target = _centred(source), _centred(target)
+    # A twist does not lift the skin of a round limb, and the fit would only line up its facets.
+    if source.areas @ (np.cross(source.points, source.normals) @ axis) ** 2 < _MIN_RELIEF**2:
+        return turn
     *vector, real = Rotation.from_matrix(turn.T @ _settled(source, target, turn)).as_quat()
     angle = 2 * np.arctan2(axis @ vector, real)
     result: Floats = turn @ Rotation.from_rotvec(angle * axis).as_matrix()
@@ -69,7 +73,6 @@ def _settled(source: Cloud, target: Cloud, turn: Floats) -> Floats:
     Only gaps along the normals count, so that the skins are free to slide. The part may be wider,
     taller or deeper on one body than on the other.
     """
-    source, target = _centred(source), _centred(target)
     tree = cKDTree(source.features(_NORMAL_REACH))
     back, stretch, shift = turn.T, np.ones(3), np.zeros(3)
     for _ in range(_ROUNDS):
