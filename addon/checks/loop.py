@@ -53,6 +53,8 @@ def velocity_gap(loop: Loop) -> Finding:
     limits = velocity.limit_deg if hard is None else np.full_like(gaps, hard)
     over = gaps > limits + _ROUNDING
     worst = int(np.argmax(np.where(over, gaps, 0) if over.any() else gaps))
+    if gaps[worst] <= _ROUNDING:
+        worst = loop.roles.pelvis
     bone, value, usual = loop.clip.skeleton.names[worst], gaps[worst], velocity.usual_deg[worst]
     limit = NOTICEABLE_DEG if hard is None and value <= NOTICEABLE_DEG else limits[worst]
     if over.any() and velocity.is_stall:
@@ -113,7 +115,7 @@ def root_velocity(loop: Loop) -> Finding:
     if not loop.roles.legs:
         return Finding("root_velocity", "skip", "a prop may bounce at its seam")
     skeleton = loop.clip.skeleton
-    gap, usual = pelvis_gap_cm(loop.clip, loop.roles, loop.is_open)
+    gap, usual = pelvis_gap_cm(loop.clip, loop.pelvis_path, loop.is_open)
     noticeable = 100 * _NOTICEABLE_LURCH * kinematics.size_m(skeleton)
     limit = noticeable if gap <= noticeable else max(noticeable, SHARPER * usual)
     return _gap(
@@ -219,7 +221,7 @@ def _ranking(loop: Loop, gaps: Floats) -> dict[str, object]:
 
 def _drift_remedy(loop: Loop) -> str:
     pelvis, names = loop.roles.pelvis, loop.clip.skeleton.names
-    ends = kinematics.joint_matrices(loop.clip, pelvis)[[0, -1], :3, 3]
+    ends = loop.pelvis_path[[0, -1]]
     if length(ends[1, :2] - ends[0, :2]) * 100 <= loop.settings.drift_cm:
         return _MATCH
     if loop.travel is None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..motion import kinematics, quat
-from ..motion.arrays import Floats, length
+from ..motion.arrays import Bools, Floats, length
 from ..motion.clip import Clip
 
 _ROUNDING = 0.01  # a smaller step is not motion
@@ -29,29 +29,36 @@ class Seam:
     """A clip's steps from key to key, and the step from its last key back to its first.
 
     Steps are vectors, one for each of N channels: rotations, the pelvis, translations, scales and
-    shape keys. Their units (degrees, centimetres, per cent) are about equally visible.
+    shape keys. Their units (degrees, centimetres, per cent) are about equally visible. Channels
+    that never change, as most translations and scales, are left out until the end.
     """
 
-    def __init__(self, clip: Clip, pelvis: int) -> None:
+    def __init__(self, clip: Clip, pelvis: int, pelvis_path: Floats) -> None:
         skeleton = clip.skeleton
         self._joints = len(skeleton)
-        world = kinematics.world_matrices(clip.take(slice(1)))[0, :, :3, :3]
+        first = kinematics.compose(clip.translations[0], clip.rotations[0], clip.scales[0])
+        world = kinematics.accumulate(skeleton.parents, first)[:, :3, :3]
         stretch = np.append(length(np.swapaxes(world, -1, -2)).max(axis=-1), 1.0)[skeleton.parents]
         stretch[[pelvis, *skeleton.ancestors(pelvis)]] = 0
         size = np.maximum(np.abs(clip.scales).max(axis=0), np.abs(skeleton.scales)).clip(min=1e-3)
+        turned, moved, scaled = (
+            changing(part) & ~skeleton.is_control
+            for part in (clip.rotations, clip.translations, clip.scales)
+        )
+        shapes = np.ones(len(clip.shape_names), dtype=bool)
+        self._channels = np.concatenate([turned, [True], moved, scaled, shapes])
         values = 100 * np.concatenate(
             [
-                kinematics.joint_matrices(clip, pelvis)[:, None, :3, 3],
-                clip.translations * stretch[:, None],
-                clip.scales / size,
+                pelvis_path[:, None],
+                clip.translations[:, moved] * stretch[moved, None],
+                clip.scales[:, scaled] / size[scaled],
                 clip.shape_weights[..., None] * [1, 0, 0],
             ],
             axis=1,
         )
-        turns = turn_deg(clip.rotations, np.roll(clip.rotations, -1, axis=0))
-        steps = np.concatenate([turns, np.roll(values, -1, axis=0) - values], axis=1)
-        seen = ~skeleton.is_control
-        steps[:, : 3 * len(seen) + 1] *= np.concatenate([seen, [True], seen, seen])[:, None]
+        rotations, following = clip.rotations[:, turned], np.arange(1, len(clip) + 1) % len(clip)
+        turns = turn_deg(rotations, rotations[following])
+        steps = np.concatenate([turns, values[following] - values], axis=1)
         self._wrap: Floats = steps[-1]
         # Keys may be unevenly spaced, so each step is scaled to one frame.
         self._steps: Floats = steps[:-1] / (np.diff(clip.times) * clip.fps)[:, None, None]
@@ -102,11 +109,24 @@ class Seam:
         slower = min(float(np.linalg.norm(side)) for side in sides)
         return bool(miss < 0.25 * size and size > 0.6 * slower > _ROUNDING)
 
-    def _split(self, vectors: Floats) -> Gaps:
+    def _split(self, steps: Floats) -> Gaps:
+        vectors = np.zeros((len(self._channels), 3))
+        vectors[self._channels] = steps
         joints, sizes = self._joints, length(vectors)
-        pose, drift, translation, _, shape = np.split(sizes, np.cumsum([joints, 1, joints, joints]))
-        scale = np.abs(vectors[2 * joints + 1 : 3 * joints + 1]).max(axis=-1)
-        return Gaps(pose, float(drift[0]), translation, scale, shape / 100)
+        scales, shapes = 2 * joints + 1, 3 * joints + 1
+        return Gaps(
+            sizes[:joints],
+            float(sizes[joints]),
+            sizes[joints + 1 : scales],
+            np.abs(vectors[scales:shapes]).max(axis=-1),
+            sizes[shapes:] / 100,
+        )
+
+
+def changing(values: Floats) -> Bools:
+    """(N,) which of (F, N, width) ever differ from their first key."""
+    result: Bools = (values != values[0]).any(axis=0).any(axis=-1)
+    return result
 
 
 def turn_deg(start: Floats, end: Floats) -> Floats:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..motion import kinematics, quat, resample
+from ..motion import quat, resample
 from ..motion.arrays import Bools, Floats, length
 from ..motion.clip import Clip
 from ..motion.roles import Roles
-from .seam import turn_deg
+from .seam import changing, turn_deg
 
 FRAME_S = 1 / 30
 """Velocities are measured over this time, so that they do not depend on the file's rate."""
@@ -47,10 +47,10 @@ class VelocityGaps:
 
 def velocity_gaps(clip: Clip, roles: Roles, is_open: bool = False) -> VelocityGaps:
     """With `is_open`, the wrap is taken as one more frame, which has a junction at each end."""
-    seen = ~clip.skeleton.is_control
-    rotations = np.where(seen[:, None], clip.rotations, quat.IDENTITY)
-    motion = _Velocities(clip, rotations, is_open, quat.slerp, turn_deg)
-    usual = motion.usual()
+    turned = changing(clip.rotations) & ~clip.skeleton.is_control
+    motion = _Velocities(clip, clip.rotations[:, turned], is_open, quat.slerp, turn_deg)
+    gap, usual = np.zeros((2, len(turned)))
+    usual[turned] = motion.usual()
     pairs = np.array(roles.pairs, dtype=int).reshape(-1, 2)
     usual[pairs] = usual[pairs].max(axis=1, keepdims=True)
 
@@ -60,15 +60,15 @@ def velocity_gaps(clip: Clip, roles: Roles, is_open: bool = False) -> VelocityGa
     moving = weight @ (length(arriving) ** 2 + length(leaving) ** 2) / 2
 
     stopped = motion.stall()
-    gap = motion.gap() if stopped is None else np.maximum(motion.gap(), stopped)
+    gap[turned] = motion.gap() if stopped is None else np.maximum(motion.gap(), stopped)
     return VelocityGaps(gap, usual, bool(against > _REVERSAL * moving), stopped is not None)
 
 
-def pelvis_gap_cm(clip: Clip, roles: Roles, is_open: bool = False) -> tuple[float, float]:
+def pelvis_gap_cm(clip: Clip, path: Floats, is_open: bool = False) -> tuple[float, float]:
     """The change of the pelvis's velocity at the seam, and its usual one, per frame at 30 fps."""
-    path = 100 * kinematics.joint_matrices(clip, roles.pelvis)[:, None, :3, 3]
+    cm = 100 * path[:, None]
     motion = _Velocities(
-        clip, path, is_open, lambda a, b, t: a + (b - a) * t[..., None], lambda a, b: b - a
+        clip, cm, is_open, lambda a, b, t: a + (b - a) * t[..., None], lambda a, b: b - a
     )
     return float(motion.gap()[0]), float(motion.usual()[0])
 
@@ -101,7 +101,7 @@ class _Velocities:
         self.steps = step(values[:-1], values[1:])
         if np.abs(np.diff(times) / FRAME_S - 1).max(initial=0) < 1e-3:  # a step is the window
             self.leaving: Floats = np.concatenate([self.steps, np.zeros((1, values.shape[1], 3))])
-            self.arriving: Floats = np.roll(self.leaving, 1, axis=0)
+            self.arriving: Floats = np.concatenate([self.leaving[-1:], self.steps])
         else:
             self.arriving, self.leaving = velocity(-1), velocity(1)
 

@@ -1,5 +1,6 @@
 """The entry point of every command: arguments in, an exit code out, whatever happens."""
 
+import gc
 import os
 import sys
 import traceback
@@ -63,6 +64,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BaseException:
         traceback.print_exc()
     return 2
+
+
+def main_in_process() -> int:
+    """`main`, for a process that does nothing else and can be tuned to start and end quickly."""
+    if sys.argv[1:2] in (["loop-qc"], ["check"]):
+        # The gates multiply small matrices only, and starting BLAS threads takes a tenth of a run.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # imports and parsed JSON are many objects, and none is garbage
+    code = main()
+    gc.freeze()  # spares the interpreter's last collection
+    return code
 
 
 def main_in_blender(argv: Sequence[str]) -> int:

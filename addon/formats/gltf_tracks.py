@@ -90,9 +90,9 @@ def sample(bundle: Bundle, times: Floats) -> Floats:
     keys, turning = bundle.keys, bundle.path == "rotation"
     if len(keys) == 1 or np.array_equal(times, bundle.times):
         keys = quat.normalize(keys) if turning else keys
-        return np.broadcast_to(keys, (len(times), *keys.shape[1:]))
-    if bundle.interpolation != "CUBICSPLINE" and np.all(keys == keys[0]):
-        return sample(replace(bundle, times=bundle.times[:1], values=bundle.values[:1]), times)
+        return keys.repeat(len(times), axis=0) if len(keys) == 1 else keys
+    if bundle.interpolation != "CUBICSPLINE" and (keys == keys[0]).all():
+        return (quat.normalize(keys[:1]) if turning else keys[:1]).repeat(len(times), axis=0)
     nudge = SAME_TIME_S if bundle.interpolation == "STEP" else 0.0
     before, after, fraction = resample.bracket(bundle.times, times + nudge)
     t = fraction[:, None, None]
@@ -128,9 +128,8 @@ def _bundle(
             f"the {path} of {names[nodes[0]]!r} has {len(times)} key times"
             f" for {len(outputs[0])} values"
         )
-    values = np.array(outputs, dtype=float).reshape(len(nodes), len(times), parts, width)
-    values = values.transpose(1, 2, 0, 3)
-    values = values[..., WXYZ] if path == "rotation" else values
+    values = np.array(outputs).reshape(len(nodes), len(times), parts, width).transpose(1, 2, 0, 3)
+    values = (values[..., WXYZ] if path == "rotation" else values).astype(float, order="C")
     return Bundle(path, interpolation, nodes, times, values)
 
 
@@ -142,7 +141,9 @@ def _mend(bundle: Bundle, names: Sequence[str], faults: list[KeyFault]) -> list[
                 times = np.nan_to_num(bundle.times[at[:, track]], posinf=0, neginf=0)
                 faults.append(KeyFault(kind, names[bundle.nodes[track]], tuple(times.tolist())))
 
-    broken = ~(np.isfinite(bundle.values).all(axis=(1, 3)) & np.isfinite(bundle.times)[:, None])
+    broken = np.repeat(~np.isfinite(bundle.times)[:, None], len(bundle.nodes), axis=1)
+    if not (finite := np.isfinite(bundle.values)).all():
+        broken |= ~finite.all(axis=(1, 3))
     backwards = np.concatenate([[False], bundle.times[1:] <= bundle.times[:-1]])
     note("not_finite", broken)
     note("time_order", backwards[:, None])

@@ -16,8 +16,8 @@ _ON_FRAME = 0.03  # of a frame: times rounded to milliseconds still count
 
 def timeline(key_times: Iterable[Floats], joints: int) -> tuple[Floats, float]:
     """Every key time, with the frames between distant keys filled in, and the frame rate."""
-    keys = np.unique(np.concatenate(list(key_times)))
-    keys = keys[np.diff(keys, prepend=-np.inf) > SAME_TIME_S]
+    keys = np.sort(np.concatenate(list(key_times)))
+    keys = keys[np.append(True, np.diff(keys) > SAME_TIME_S)]
     if len(keys) == 1:
         return keys, DEFAULT_FPS
     fps = _rate(keys)
@@ -40,7 +40,8 @@ def _rate(keys: Floats) -> float:
         return [rate for rate in (round(exact), round(exact, 3)) if 10 <= rate <= 1000]
 
     # A few keys far apart say little about the rate, so the common ones come first for them.
-    typical = float(np.median(steps))
+    middle = np.sort(steps)[[(len(steps) - 1) // 2, len(steps) // 2]]
+    typical = float(middle.sum()) / 2  # np.median would import numpy.ma, which takes 15 ms
     baked = fitted(typical) if len(keys) > 5 or typical < 0.045 else []
     finer = [] if baked and steps.min() * baked[0] > 0.9 else fitted(float(steps.min()))[:1]
     for rate in (*baked, *(rate for rate in COMMON_RATES if rate <= 60), *finer):

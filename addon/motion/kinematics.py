@@ -36,9 +36,10 @@ def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
 def accumulate(parents: Ints, local: Floats) -> Floats:
     """World matrices from local ones, both (..., J, 4, 4)."""
     world = local.copy()
+    worlds, locals_ = world.swapaxes(0, -3), local.swapaxes(0, -3)
     for joint, parent in enumerate(parents.tolist()):
         if parent >= 0:
-            world[..., joint, :, :] = world[..., parent, :, :] @ local[..., joint, :, :]
+            np.matmul(worlds[parent], locals_[joint], out=worlds[joint])
     return world
 
 
