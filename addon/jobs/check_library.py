@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..checks import baseline
-from ..checks.findings import Problem, Report
+from ..checks.findings import Problem
 from ..files import PathLike
 from ..formats.selection import NoAnimation
 from ..progress import Progress, silent
@@ -23,18 +23,6 @@ class _Task:
 
     def __str__(self) -> str:
         return self.file
-
-
-def check_paths(
-    paths: Iterable[PathLike],
-    options: CheckOptions = CheckOptions(),
-    pool: PoolOptions = PoolOptions(),
-    progress: Progress = silent,
-) -> Report:
-    """Every clip in files, folders and globs."""
-    results = [result for _, result in check_each(paths, options, pool, progress)]
-    clips = tuple(clip for result in results for clip in result.clips)
-    return Report(clips, tuple(error for result in results for error in result.errors))
 
 
 def check_each(

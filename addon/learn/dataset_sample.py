@@ -144,8 +144,7 @@ def _sample(
 
 def _feet(clip: Clip, found: Roles, given: Overrides) -> list[str]:
     """The feet that the user named, or else the ball of each foot."""
-    balls = (leg.end if leg.toe is None else leg.toe for leg in found.legs)
-    return list(given.get("foot") or (clip.skeleton.names[joint] for joint in balls))
+    return list(given.get("foot") or (clip.skeleton.names[leg.ball] for leg in found.legs))
 
 
 @contextmanager

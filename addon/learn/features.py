@@ -80,8 +80,7 @@ class Features:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 feet = self.bvh.auto_detect_foot_joints()
-        balls = (leg.end if leg.toe is None else leg.toe for leg in rig.roles.legs)
-        feet = feet or [rig.skeleton.names[joint] for joint in balls]
+        feet = feet or [rig.skeleton.names[leg.ball] for leg in rig.roles.legs]
         return [names.index(name) for name in feet if name in names]
 
     @cached_property

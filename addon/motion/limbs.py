@@ -29,6 +29,11 @@ class Limb:
     toe: int | None = None
     """The ball of a foot, or else the lowest joint below the ankle."""
 
+    @property
+    def ball(self) -> int:
+        """The toe, or the ankle of a leg without one."""
+        return self.end if self.toe is None else self.toe
+
 
 def find_limbs(
     body: Anatomy, sides: Sequence[Side], feet: list[int] | None, hands: list[int] | None
