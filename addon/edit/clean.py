@@ -51,15 +51,19 @@ def clean(
     subject = first = subject_of(clip, settings)
     steps: list[str] = []
     warnings: list[str] = []
+    wanted = {name for name in options.repairs if settings.severities.get(name) != "off"}
     for index, name in enumerate(REPAIRS):
         progress(index / (len(REPAIRS) + 1), CHECKS[name].summary)
-        if name in options.repairs and settings.severities.get(name) != "off":
+        if name in wanted:
             mended, step = _repair(subject, name, options, settings)
             if step and _REPAIRS[name] is _floor and (reason := _no_level_floor(subject)):
                 warnings = [reason]
             elif step:
                 subject = mended
                 steps.append(step)
+            if step and name == "jitter" and "spike" in wanted:
+                subject, step = _repair(subject, "spike", options, settings)
+                steps += [f"{step} that the jitter hid"] * bool(step)
         if name == "spike" and options.smooth_hz:
             subject = _edited(subject, smooth.low_pass(subject.clip, options.smooth_hz))
             steps.append(f"smoothed every joint above {options.smooth_hz:g} Hz")

@@ -127,3 +127,9 @@ def test_a_walk_downstairs_is_not_lifted_to_a_level_floor(take):
     source = paths.move(take, {take.skeleton.index("Hips"): down})
     result = clean(source)
     assert apart_m(result.clip, source) < 0.01 and "stairs" in result.warnings[0]
+
+
+def test_a_spike_that_jitter_hid_goes_in_the_same_run():
+    result = clean(load(shared("data/makehuman/walk1.bvh")))
+    assert result.steps[-1] == "removed 1 spike that the jitter hid"
+    assert not clean(result.clip).steps
