@@ -11,8 +11,8 @@ from mathutils import Matrix
 from ..motion import kinematics, quat
 from ..motion.arrays import Floats
 from ..motion.skeleton import unique_names
-from ..skin.recording import Recording, Solution
-from . import actions, bake_error, bake_sample, meshes
+from ..skin.recording import Recording, RigMotion, Solution
+from . import actions, bake_error, bake_sample, channels, helper_store, meshes
 from .bake_scene import NewBone, add_bones, bind, copy_action, edit_bones_of
 
 ROOT = "root"
@@ -27,14 +27,24 @@ class Baked:
 
 
 def build(
-    source: Object, rig: Object | None, recording: Recording, solution: Solution, name: str
+    source: Object,
+    rig: Object | None,
+    recording: Recording,
+    solution: Solution,
+    name: str,
+    *,
+    standalone: bool = False,
 ) -> Baked:
-    """Make the result, with `name` for its action. The source and a given rig stay as they are."""
+    """Make the result, with `name` for its action. The source and a given rig stay as they are.
+
+    The copy of a given rig moves by the same means as the rig. A `standalone` one has keys alone,
+    on just the baked frames, as an export needs.
+    """
     with bake_sample.frame_kept() as scene:
         bake_sample.set_frame(scene, recording.rest_frame)
         with bake_sample.rest_mesh(source, rig) as shape:
             mesh: Any = shape.copy()
-        target = _copy_of(rig, solution.mode) if rig else _empty_rig(source, recording.origin)
+        target = _copy_of(rig) if rig else _empty_rig(source, recording.origin)
     target.name = f"{source.name} Rig"
     meshes.set_positions(mesh, solution.rest)
     given = recording.rig.names if recording.rig else ()
@@ -43,23 +53,23 @@ def build(
     names = (*given, *(bone.name for bone in new if bone.deform))
     add_bones(target, new)
 
-    action = actions.assigned(target)
-    if solution.mode != "weights":
-        if action and solution.mode == "add":
-            action = copy_action(action, target, name)
-        else:
-            action = actions.new_action(name)
-        keyed = names if solution.mode == "transforms" else names[len(given) :]
-        _key(
-            target,
-            action,
-            recording.frames,
-            dict(zip(names, transforms.swapaxes(0, 1), strict=True)),
-            keyed,
-        )
+    moves = dict(zip(names, transforms.swapaxes(0, 1), strict=True))
+    action, frames = actions.assigned(target), recording.frames
+    rekeyed = solution.mode == "transforms" or (solution.mode == "add" and _blends(target))
+    if recording.rig and (standalone or rekeyed):
+        motion, action = recording.rig.motion, actions.new_action(name)
+        if solution.mode != "transforms":
+            moves |= dict(zip(motion.bones, motion.transforms.swapaxes(0, 1), strict=True))
+        _free(target)
+        _key_object(target, action, frames, motion)
+        _key(target, action, frames, moves, tuple(moves))
+        actions.assign(target, action)
+    elif solution.mode != "weights":
+        action = copy_action(action, target, name) if action else actions.new_action(name)
+        _key(target, action, frames, moves, names[len(given) :])
         actions.assign(target, action)
     obj = bind(f"{source.name} Baked", mesh, target, names, solution.skinning.weights)
-    bake_error.store(obj, recording.frames, solution.error)
+    bake_error.store(obj, frames, solution.error)
     return Baked(target, obj, action)
 
 
@@ -71,16 +81,28 @@ def _empty_rig(source: Object, origin: Floats) -> Object:
     return rig
 
 
-def _copy_of(rig: Object, mode: str) -> Object:
+def _copy_of(rig: Object) -> Object:
     copy: Any = rig.copy()
     copy.data = bake_sample.armature(rig).copy()
     copy.hide_viewport = False
     bake_sample.current_scene().collection.objects.link(copy)
     for bone in copy.data.bones:
         bone.bbone_segments = 1  # Engines do not bend bones, and neither did the solver.
-    if mode == "transforms":
-        _free(copy)
+    # The baked mesh has no shape keys, and a set-up that misses one does not run at all.
+    setups = (
+        setup.with_channels(setup.drivers, [each for each in setup.outputs if each.bone])
+        for setup in helper_store.read(copy)
+    )
+    helper_store.write(copy, [setup for setup in setups if setup.outputs])
     return cast(Object, copy)
+
+
+def _blends(rig: Object) -> bool:
+    """Whether new keys in the active action would play other than as they are."""
+    data = rig.animation_data
+    return data is not None and (
+        data.use_tweak_mode or (data.action_influence, data.action_blend_type) != (1.0, "REPLACE")
+    )
 
 
 def _free(rig: Any) -> None:
@@ -89,6 +111,7 @@ def _free(rig: Any) -> None:
         for track in list(rig.animation_data.nla_tracks):
             rig.animation_data.nla_tracks.remove(track)
     rig.animation_data_clear()
+    helper_store.write(rig, [])
     rig.data.pose_position = "POSE"
     for bone in rig.pose.bones:
         bone.matrix_basis = Matrix.Identity(4)
@@ -102,6 +125,34 @@ def _free(rig: Any) -> None:
             bone.inherit_scale = "FULL"
 
 
+def _key_object(rig: Any, action: Action, frames: Floats, motion: RigMotion) -> None:
+    """Put the armature object where it was on each frame. It keeps a parent that stands still."""
+    local = motion.world
+    if rig.parent and rig.parent_type == "OBJECT" and _is_still(motion.parent_world):
+        local = np.linalg.pinv(motion.parent_world @ np.array(rig.matrix_parent_inverse)) @ local
+    else:
+        rig.parent = None
+    rig.constraints.clear()
+    for channel in ("location", "rotation_quaternion", "rotation_euler", "scale"):
+        setattr(rig, f"delta_{channel}", channels.NEUTRAL[channel])
+    if not _is_still(local):
+        rig.rotation_mode = "QUATERNION"
+        location, rotation, scale = kinematics.decompose(local)
+        curves = {
+            "location": location,
+            "rotation_quaternion": quat.unroll(rotation),
+            "scale": scale,
+        }
+        for channel, values in curves.items():
+            actions.add_curves(action, rig, channel, frames, values, "Object Transforms")
+    if not np.allclose(rig.matrix_basis, local[0], rtol=0.0, atol=1e-6):
+        rig.matrix_basis = Matrix(local[0].tolist())
+
+
+def _is_still(matrices: Floats) -> bool:
+    return bool(np.ptp(matrices, axis=0).max() < 1e-6)
+
+
 def _new_bones(
     rig: Object, given: tuple[str, ...], solution: Solution, transforms: Floats
 ) -> list[NewBone]:
@@ -111,14 +162,17 @@ def _new_bones(
     names = unique_names([*taken, *(f"bone_{index + 1:02}" for index in range(weights.shape[1]))])
     size = float(np.linalg.norm(np.ptp(solution.rest, axis=0)))
     bones = [] if given else [NewBone(ROOT, "", np.eye(4), 0.1 * size, deform=False)]
+    # Under a parent that stretches or collapses, no keys could keep a bone rigid.
+    stretch = np.linalg.svd(transforms[:, : len(given), :3, :3], compute_uv=False)
+    even = np.flatnonzero((stretch[..., 2] > 0.999 * stretch[..., 0]).all(axis=0))
     for index, name in enumerate(names[len(taken) :]):
         matrix, spread = _placement(solution.rest, weights[:, index])
-        parent = ROOT
-        if given:
+        parent = "" if given else ROOT
+        if len(even):
             path = transforms[:, len(given) + index] @ matrix
-            local = np.linalg.pinv(transforms[:, : len(given)]) @ path[:, None]
+            local = np.linalg.pinv(transforms[:, even]) @ path[:, None]
             drift = local[..., :3, 3].var(axis=0) + spread**2 * local[..., :3, 1].var(axis=0)
-            parent = given[int(drift.sum(axis=-1).argmin())]
+            parent = given[even[drift.sum(axis=-1).argmin()]]
         bones.append(NewBone(name, parent, matrix, max(spread, 0.01 * size)))
     return bones
 

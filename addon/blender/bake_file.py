@@ -17,7 +17,7 @@ from ..motion.arrays import Floats
 from ..progress import Progress, silent
 from ..skin.recording import Recorded, Recording, Solution, Subject
 from . import actions, bake_build, bake_sample, bake_scene, files, keys, meshes, stage, takes
-from .rig import Rig, key_of
+from .rig import key_of
 
 _STILL_MODIFIERS = {"COLLISION", "SUBSURF", "BEVEL", "MIRROR", "SOLIDIFY", "TRIANGULATE"}
 
@@ -52,8 +52,11 @@ def write_file(subject: Subject, recording: Recording, solution: Solution, out: 
     """A .blend gets the result beside its hidden source. Other formats get the result alone."""
     opened = _still_open.pop((subject, bake_sample.current_scene().session_uid), None)
     opened = opened or _open(subject)
-    baked = bake_build.build(opened.source, opened.rig, recording, solution, opened.name)
-    if Path(out).suffix.lower() == ".blend":
+    is_blend = Path(out).suffix.lower() == ".blend"
+    baked = bake_build.build(
+        opened.source, opened.rig, recording, solution, opened.name, standalone=not is_blend
+    )
+    if is_blend:
         for obj in filter(None, (opened.source, opened.rig)):
             bake_scene.hide(obj)
         bake_scene.select_only([baked.rig, baked.mesh])
@@ -63,9 +66,7 @@ def write_file(subject: Subject, recording: Recording, solution: Solution, out: 
         bake_scene.take_name(baked.mesh, opened.source)
         if opened.rig:
             bake_scene.take_name(baked.rig, opened.rig)
-    moving = reversed(Rig([baked.rig]).objects)
-    plays: dict[Any, Any] = {obj: actions.assigned(obj) for obj in moving if actions.assigned(obj)}
-    played = [takes.Take(opened.name, plays)] if plays else []
+    played = [takes.Take(opened.name, {baked.rig: baked.action})] if baked.action else []
     files.save_file(out, objects=[baked.rig, baked.mesh], animations=played)
 
 

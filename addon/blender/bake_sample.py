@@ -11,7 +11,7 @@ from bpy.types import Object
 from ..errors import MotionwrightError
 from ..motion.arrays import Floats
 from ..progress import Progress, silent
-from ..skin.recording import Recording, RigRecording
+from ..skin.recording import Recording, RigMotion, RigRecording
 from . import meshes
 
 T = TypeVar("T")
@@ -33,18 +33,22 @@ def record(
     """
     meshes.data(source)
     names = deform_bones(rig) if rig else ()
+    every = tuple(armature(rig).bones.keys()) if rig else ()
     wanted = np.union1d(frames, [rest_frame])
     with frame_kept() as scene:
         yield from _run_up(source, float(wanted[0]))
         positions: list[Floats] = []
         posed: list[Floats] = []
+        places: list[Floats] = []
         for row, frame in enumerate(wanted.tolist()):
             set_frame(scene, frame)
             points = meshes.evaluated_positions(source)
             _require_steady(source, frame, points, positions[0] if positions else points, wanted)
             if rig:
                 points = meshes.transformed(points, rig.matrix_world.inverted_safe())
-                posed.append(bone_transforms(rig, names))
+                posed.append(bone_transforms(rig, every))
+                above = rig.parent.matrix_world if rig.parent else np.eye(4)
+                places.append(np.array([rig.matrix_world, above]))
             positions.append(points)
             if frame == rest_frame:
                 origin = np.zeros(3) if rig else np.array(source.matrix_world.translation)
@@ -62,7 +66,8 @@ def record(
     poses -= origin
     if rig is None:
         return Recording(frames, rest_frame, origin, rest, poses, edges)
-    transforms = np.stack(posed)
+    played = np.stack(posed)
+    transforms = played[:, [every.index(name) for name in names]]
     bound = bound_mesh(source, rig) is not None
     bones = [armature(rig).bones[name] for name in names]
     recorded = RigRecording(
@@ -72,6 +77,7 @@ def record(
         transforms=transforms[rows],
         weights=given if bound else None,
         rest_transforms=None if bound else transforms[np.searchsorted(wanted, rest_frame)],
+        motion=RigMotion(every, played[rows], *np.stack(places)[rows].swapaxes(0, 1)),
     )
     return Recording(frames, rest_frame, origin, rest, poses, edges, recorded)
 

@@ -32,6 +32,20 @@ class Subject:
 
 
 @dataclass(frozen=True, eq=False)
+class RigMotion:
+    """All that a given rig does, whether by keys, the NLA, constraints, drivers or helpers."""
+
+    bones: tuple[str, ...]
+    """Every bone, deforming or not."""
+    transforms: Floats
+    """(F, B, 4, 4) from rest to posed."""
+    world: Floats
+    """(F, 4, 4) of the armature object."""
+    parent_world: Floats
+    """(F, 4, 4) of its parent; the identity if it has none."""
+
+
+@dataclass(frozen=True, eq=False)
 class RigRecording:
     """The deforming bones of a given rig."""
 
@@ -45,6 +59,7 @@ class RigRecording:
     """(V, B), if a mesh is bound to the rig."""
     rest_transforms: Floats | None
     """(B, 4, 4) the pose that the rest mesh was taken in, if no mesh is bound to the rig."""
+    motion: RigMotion
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from support import SAMPLES, run, shared
 
 bpy = pytest.importorskip("bpy")
 import playback  # noqa: E402
+
+from motionwright.blender import helper_store, meshes  # noqa: E402
 
 FLAG, ARM = SAMPLES / "flag.blend", SAMPLES / "arm.blend"
 
@@ -170,3 +173,73 @@ def test_a_changing_vertex_count_names_the_frame(tmp_path):
 )
 def test_what_cannot_be_baked_is_explained(tmp_path, out, flags, cause):
     assert cause in bake(ARM, tmp_path / out, *flags, code=2)["errors"][0]["message"]
+
+
+def travel(obj):
+    for frame in (1, 48):
+        obj.location.x = obj.rotation_euler.z = frame / 40
+        obj.keyframe_insert("location", frame=frame)
+        obj.keyframe_insert("rotation_euler", frame=frame)
+
+
+def rides_on_a_parent(rig):
+    rig.parent = bpy.data.objects.new("Cart", None)
+    bpy.context.scene.collection.objects.link(rig.parent)
+    travel(rig.parent)
+
+
+def plays_in_the_nla(rig):
+    data = rig.animation_data
+    data.nla_tracks.new().strips.new("Late", 10, data.action)
+    data.action = None
+
+
+def blends_two_actions(rig):
+    rig.animation_data.nla_tracks.new().strips.new("Wave", 1, bpy.data.actions["Wave"])
+    rig.animation_data.action_influence = 0.5
+
+
+def is_posed_without_keys(rig):
+    rig.pose.bones["biceps"].location.z = 0.05
+
+
+def plays_in_part(rig):
+    bpy.context.scene.frame_start, bpy.context.scene.frame_end = 10, 30
+
+
+def stretches(rig):
+    for bone in rig.pose.bones:
+        bone.bone.inherit_scale = "NONE"
+        for frame in (1, 48):
+            bone.scale.y = 1 + (frame - 1) / 60
+            bone.keyframe_insert("scale", frame=frame)
+
+
+@pytest.mark.parametrize(
+    ("change", "mode", "suffix"),
+    [
+        (travel, "transforms", "blend"),
+        (travel, "transforms", "glb"),
+        (rides_on_a_parent, "weights", "fbx"),
+        (plays_in_the_nla, "weights", "glb"),
+        (plays_in_the_nla, "add", "fbx"),
+        (blends_two_actions, "add", "blend"),
+        (is_posed_without_keys, "weights", "glb"),
+        (plays_in_part, "add", "glb"),
+        (stretches, "add", "blend"),
+    ],
+)
+def test_the_result_plays_as_measured_however_the_rig_moves(tmp_path, change, mode, suffix):
+    obj, scene = playback.load(ARM), bpy.context.scene
+    helper_store.write(obj.parent, [])
+    change(obj.parent)
+    frames = range(scene.frame_start, scene.frame_end + 1)
+    poses, rest = playback.play(obj, frames), meshes.positions(obj.data)
+    out = tmp_path / f"out.{suffix}"
+    flags = ("--bones", 2) if mode == "add" else ()
+    report = bake(saved(tmp_path / "in.blend"), out, "--mode", mode, *flags)
+    result = playback.load(out)
+    played = playback.play(result, frames if suffix == "blend" else range(len(frames)))
+    order = KDTree(played[0]).query(poses[0])[1] if suffix == "glb" else slice(None)
+    error = playback.error_pct(played[:, order], poses, rest)
+    assert error == pytest.approx(report["error_pct"], rel=0.1)
