@@ -4,7 +4,10 @@ Reading and writing are separate calls, so that the solver runs between them in 
 Python has scipy even if this Blender has not.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +19,18 @@ from ..formats.selection import Selection
 from ..motion.arrays import Floats
 from ..progress import Progress, silent
 from ..skin.recording import Recorded, Recording, Solution, Subject
-from . import actions, bake_build, bake_sample, bake_scene, files, keys, meshes, stage, takes
+from . import (
+    actions,
+    bake_build,
+    bake_sample,
+    bake_scene,
+    files,
+    helper_store,
+    keys,
+    meshes,
+    stage,
+    takes,
+)
 from .rig import key_of
 
 _STILL_MODIFIERS = {"COLLISION", "SUBSURF", "BEVEL", "MIRROR", "SOLIDIFY", "TRIANGULATE"}
@@ -40,11 +54,12 @@ def record_file(subject: Subject, progress: Progress = silent) -> Recorded:
     opened = _open(subject)
     rest_frame = opened.frames[0] if subject.rest_frame is None else subject.rest_frame
     steps = bake_sample.record(opened.source, opened.frames, float(rest_frame), opened.rig)
-    recording = bake_sample.finished(steps, progress)
+    with _helpers_following() as warnings:
+        recording = bake_sample.finished(steps, progress)
     _still_open.clear()
     _still_open[subject, bake_sample.current_scene().session_uid] = opened
     return Recorded(
-        opened.source.name, opened.name, actions.scene_fps(), recording, opened.warnings
+        opened.source.name, opened.name, actions.scene_fps(), recording, opened.warnings + warnings
     )
 
 
@@ -53,9 +68,10 @@ def write_file(subject: Subject, recording: Recording, solution: Solution, out: 
     opened = _still_open.pop((subject, bake_sample.current_scene().session_uid), None)
     opened = opened or _open(subject)
     is_blend = Path(out).suffix.lower() == ".blend"
-    baked = bake_build.build(
-        opened.source, opened.rig, recording, solution, opened.name, standalone=not is_blend
-    )
+    with _helpers_following():
+        baked = bake_build.build(
+            opened.source, opened.rig, recording, solution, opened.name, standalone=not is_blend
+        )
     if is_blend:
         for obj in filter(None, (opened.source, opened.rig)):
             bake_scene.hide(obj)
@@ -81,6 +97,31 @@ def choose(objects: list[Object], name: str | None, kind: str) -> Object:
     raise MotionwrightError(f"there is no {kind} named {name!r}; there is {listed}")
 
 
+@contextmanager
+def _helpers_following() -> Iterator[tuple[str, ...]]:
+    """Run the file's helper set-ups on each frame, as the add-on does. Gives warnings."""
+    rigs = helper_store.rigs_with_setups()
+    if not rigs:
+        yield ()
+        return
+    if find_spec("scipy") is None:
+        yield ("helper bones stand still, since this Blender has no scipy",)
+        return
+    from . import helpers
+
+    def follow(_: Any, graph: Any) -> None:
+        for rig in rigs:
+            if bake_sample.armature(rig).pose_position == "POSE":
+                helpers.follow(rig, rig.evaluated_get(graph))
+
+    handlers: Any = bpy.app.handlers.frame_change_post
+    handlers.append(follow)
+    try:
+        yield ()
+    finally:
+        handlers.remove(follow)
+
+
 def _open(subject: Subject) -> _Opened:
     warnings = files.open_file(subject.path, subject.read)
     scene = bake_sample.current_scene()
@@ -90,6 +131,8 @@ def _open(subject: Subject) -> _Opened:
     )
     source = choose(found, subject.object, "mesh")
     source.hide_viewport = False
+    if not source.visible_get() and source.name not in scene.collection.objects:
+        scene.collection.objects.link(source)  # Blender does not play a disabled collection.
     others = [repr(obj.name) for obj in found if obj != source and _deforms(obj)]
     if others and subject.object is None:
         warnings += (

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from ..errors import MotionwrightError
 from ..files import require_file
 from ..progress import Progress, part, silent
@@ -38,7 +36,7 @@ def bake_bones(
         "blender.bake_file:record_file", subject=subject, progress=part(progress, 0.0, 0.3)
     )
     recording = recorded.recording
-    if len(recording.frames) > 1 and not np.ptp(recording.poses, axis=0).any():
+    if recording.is_still:
         first, last = recording.frames[[0, -1]]
         raise MotionwrightError(
             f"{recorded.object!r} does not move in frames {first:g} to {last:g}: choose another"

@@ -77,6 +77,11 @@ class Recording:
     edges: Ints
     rig: RigRecording | None = None
 
+    @property
+    def is_still(self) -> bool:
+        """Whether the mesh is the same on each of several frames."""
+        return len(self.poses) > 1 and all((pose == self.poses[0]).all() for pose in self.poses)
+
 
 @dataclass(frozen=True, eq=False)
 class Recorded:

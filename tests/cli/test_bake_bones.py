@@ -7,7 +7,7 @@ from support import SAMPLES, run, shared
 bpy = pytest.importorskip("bpy")
 import playback  # noqa: E402
 
-from motionwright.blender import helper_store, meshes  # noqa: E402
+from motionwright.blender import helper_store, helpers, meshes  # noqa: E402
 
 FLAG, ARM = SAMPLES / "flag.blend", SAMPLES / "arm.blend"
 
@@ -21,6 +21,13 @@ def bake(src, out, *flags, code=0):
 def saved(path):
     bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
     return path
+
+
+def plain_arm(tmp_path):
+    """The sample's mesh without its helper set-up, and a file of it."""
+    obj = playback.load(ARM)
+    helper_store.write(obj.parent, [])
+    return obj, saved(tmp_path / "plain.blend")
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +80,7 @@ def test_morph_targets_become_bones_at_the_files_rate(tmp_path):
 
 
 def test_a_moving_mirrored_object_keeps_its_place_and_its_facing(tmp_path):
-    obj = playback.load(ARM)
+    obj, _ = plain_arm(tmp_path)
     rig = obj.parent
     rig.scale = (-2, 2, 2)
     for frame in (1, 48):
@@ -93,14 +100,14 @@ def test_a_moving_mirrored_object_keeps_its_place_and_its_facing(tmp_path):
     [(["weights"], 4), (["transforms"], 4), (["add", "--bones", 2], 6)],
 )
 def test_modes_with_a_given_rig(tmp_path, flags, bones):
-    obj = playback.load(ARM)
+    obj, src = plain_arm(tmp_path)
     rest, poses = playback.at_rest(obj), playback.play(obj, range(1, 49))
     given = [vertex.groups[0].weight for vertex in obj.data.vertices]
     hand = np.array(obj.parent.pose.bones["hand"].matrix)
     obj.modifiers[0].use_deform_preserve_volume = False
     plain = playback.error_pct(playback.play(obj, range(1, 49)), poses, rest)
     for out in ("out.glb", "out.blend"):
-        report = bake(ARM, tmp_path / out, "--mode", *flags)
+        report = bake(src, tmp_path / out, "--mode", *flags)
     assert report["bones"] == bones
     assert report["error_pct"] < (0.5 if bones == 6 else 1.0) * plain
     error = playback.file_error_pct(tmp_path / "out.glb", poses, rest=rest)
@@ -114,7 +121,7 @@ def test_modes_with_a_given_rig(tmp_path, flags, bones):
 
 
 def test_weights_for_a_rig_that_is_already_posed_on_the_first_frame(tmp_path):
-    obj = playback.load(ARM)
+    obj, _ = plain_arm(tmp_path)
     obj.modifiers[0].use_deform_preserve_volume = False
     playback.use_action(obj, "Wave")
     rest = playback.at_rest(obj)
@@ -243,3 +250,27 @@ def test_the_result_plays_as_measured_however_the_rig_moves(tmp_path, change, mo
     order = KDTree(played[0]).query(poses[0])[1] if suffix == "glb" else slice(None)
     error = playback.error_pct(played[:, order], poses, rest)
     assert error == pytest.approx(report["error_pct"], rel=0.1)
+
+
+@pytest.mark.parametrize("mode", ["all", "add"])
+def test_helper_bones_play_in_a_bake(tmp_path, mode):
+    obj, poses = playback.load(ARM), []
+    for frame in range(1, 49):
+        bpy.context.scene.frame_set(frame)
+        helpers.follow(obj.parent, obj.parent)
+        poses.append(playback.positions(obj))
+    report = bake(ARM, tmp_path / "out.glb", "--mode", mode, "--bones", 4)
+    error = playback.file_error_pct(tmp_path / "out.glb", np.array(poses))
+    assert error == pytest.approx(report["error_pct"], abs=1e-3)
+
+
+def test_a_mesh_in_a_disabled_collection_plays(tmp_path):
+    obj, _ = plain_arm(tmp_path)
+    poses = playback.play(obj, range(1, 49))
+    shelf = bpy.data.collections.new("Shelf")
+    bpy.context.scene.collection.children.link(shelf)
+    obj.users_collection[0].objects.unlink(obj)
+    shelf.objects.link(obj)
+    shelf.hide_viewport = True
+    bake(saved(tmp_path / "in.blend"), tmp_path / "out.glb", "--bones", 5)
+    assert playback.file_error_pct(tmp_path / "out.glb", poses) < 0.15

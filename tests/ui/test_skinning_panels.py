@@ -221,3 +221,10 @@ def test_fitted_helpers_follow_live(arm):
     error = playback.error_pct(playback.play(fitted, frames), target, rest)
     arm.modifiers[0].use_deform_preserve_volume = False
     assert error < 0.6 * playback.error_pct(playback.play(arm, frames), target, rest)
+
+
+def test_a_mesh_that_stands_still_is_not_baked(arm):
+    arm.parent.animation_data.action = None
+    with pytest.raises(RuntimeError, match="does not move in frames 1 to 48"):
+        ops.bake_bones()
+    assert arm.visible_get()

@@ -43,6 +43,10 @@ class BakeBones(SteppedOperator):
         self._ids = source.session_uid, rig and rig.session_uid
 
         def solver(recording: Any, progress: Progress) -> Any:
+            if recording.is_still:
+                raise MotionwrightError(
+                    f"The mesh does not move in frames {frames[0]:g} to {frames[-1]:g}"
+                )
             return recording, solve(recording, mode, how, progress)
 
         return bake_sample.record(source, frames, rest_frame, rig), solver
