@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+from zlib import crc32
 
 import bpy
 import numpy as np
@@ -14,10 +15,10 @@ from ..motion.arrays import Floats, length, unit
 from ..motion.clip import Clip
 from ..progress import Progress, part, silent
 from ..skin.rbf.setup import Channel, Setup
-from . import actions, channels, helper_store, helpers, keys, stage
+from . import actions, channels, helper_store, helpers, keys, stage, takes
 from .bake_scene import copy_action
 from .layout import BlenderLayout
-from .read import read_clip
+from .read import read_clip, read_take
 
 _KEY_FIELDS = {
     "interpolation": (1, np.int32),
@@ -44,12 +45,12 @@ def helpers_baked(
     back as they were afterwards. A set-up that cannot run is an error.
     """
     chosen = helper_store.rigs_with_setups() if rigs is None else rigs
-    work = [(rig, action) for rig in chosen if enabled(rig) for action in playable_actions(rig)]
+    work = [(rig, action) for rig in chosen if enabled(rig) for action in moving_actions(rig)]
     with ExitStack() as undo:
         for index, (rig, action) in enumerate(work):
             step = part(progress, index / len(work), (index + 1) / len(work))
             step(0.0, f"Baking helpers into {action.name}")
-            bake(rig, action, undo, step)
+            bake(rig, action, undo, step, leader=leader_of(rig))
         yield [action for _, action in work]
 
 
@@ -59,6 +60,21 @@ def enabled(rig: Object) -> list[Setup]:
 
 def playable_actions(rig: Object) -> list[Action]:
     return [action for action in actions.actions_of(rig) if keys.tracks(action, rig)]
+
+
+def leader_of(rig: Object) -> Object | None:
+    """The control rig, or other target, whose actions move an armature that has none of its own."""
+    if any(actions.uses(rig)):
+        return None
+    own = set(playable_actions(rig))
+    targets = sorted(stage.referred_to(rig) - {rig.parent}, key=lambda o: (not o.pose, o.name))
+    moving = (obj for obj in targets if any(actions.uses(obj)))
+    return next((obj for obj in moving if own <= set(playable_actions(obj))), None)
+
+
+def moving_actions(rig: Object) -> list[Action]:
+    """The actions that need keys for the armature's helpers: its own, or its leader's."""
+    return playable_actions(leader_of(rig) or rig)
 
 
 def bake_to_new_action(rig: Any, action: Action) -> Action:
@@ -71,9 +87,24 @@ def bake_to_new_action(rig: Any, action: Action) -> Action:
     return copy
 
 
-def bake(rig: Any, action: Action, undo: ExitStack, progress: Progress = silent) -> None:
-    """Key the helpers on every frame of `action`. Closing `undo` takes it all back."""
-    clip = read_clip(rig, action, progress=progress)
+def bake(
+    rig: Any,
+    action: Action,
+    undo: ExitStack,
+    progress: Progress = silent,
+    *,
+    leader: Object | None = None,
+) -> None:
+    """Key the helpers on every frame of `action`. Closing `undo` takes it all back.
+
+    In the action of a `leader`, the keys are on properties of its own, which the helpers copy.
+    """
+    owner = leader or rig
+    if leader:
+        clip = read_take(takes.of_object(leader, action), [leader, rig], progress=progress)
+    else:
+        clip = read_clip(rig, action, progress=progress)
+    tracks = keys.tracks(action, owner)
     frames = np.round(clip.times * actions.scene_fps(), 4)
     fresh: dict[tuple[str, str], Floats] = {}
     outputs: dict[Channel, Floats] = {}
@@ -83,27 +114,59 @@ def bake(rig: Any, action: Action, undo: ExitStack, progress: Progress = silent)
             drivers = [
                 fresh[slot]
                 if (slot := helpers.slot(channel)) in fresh
-                else _driver_values(rig, action, clip, frames, channel)
+                else _driver_values(rig, {} if leader else tracks, clip, frames, channel)
                 for channel in setup.drivers
             ]
         except MotionwrightError as error:
             raise MotionwrightError(f'Helper set-up "{setup.name}": {error.message}') from error
         outputs.update(zip(setup.outputs, run(drivers), strict=True))
         fresh = {helpers.slot(channel): values for channel, values in outputs.items()}
+    columns: list[tuple[str, int, str, Floats]] = []
     for channel, values in outputs.items():
         if channel.kind == "shape_key":
-            path, keyed = _link_shape(rig, channel.name, undo), values
-        else:
-            name, keyed = _bone_channel(rig.pose.bones[channel.bone], channel.kind, values)
-            path = actions.bone_path(channel.bone, name)
+            columns.append((_link_shape(rig, owner, channel.name, undo), 0, "", values[:, 0]))
+            continue
+        name, keyed = _bone_channel(rig.pose.bones[channel.bone], channel.kind, values)
+        path = actions.bone_path(channel.bone, name)
         for index, column in enumerate(keyed.T):
-            _replace_keys(
-                _curve(action, rig, path, index, channel.bone, undo), frames, column, undo
-            )
+            if leader:
+                columns.append((_link_bone(rig, leader, path, index, undo), 0, "", column))
+            else:
+                columns.append((path, index, channel.bone, column))
+    replaced = {path for path, *_ in columns}
+    repeats = _repeats({path: parts for path, parts in tracks.items() if path not in replaced})
+    for path, index, group, column in columns:
+        curve = _curve(action, owner, path, index, group, undo)
+        _replace_keys(curve, frames, column, undo)
+        _play_as_keyed(curve, repeats, undo)
+
+
+def _repeats(tracks: keys.Tracks) -> bool:
+    """Whether all that moves goes on in cycles after its last key."""
+    moving = [each for parts in tracks.values() for each in parts.values() if np.ptp(each.values)]
+    return bool(moving) and all(
+        any(each.type == "CYCLES" and not each.mute for each in track.curve.modifiers)
+        for track in moving
+    )
+
+
+def _play_as_keyed(curve: Any, repeats: bool, undo: ExitStack) -> None:
+    """Turn off what would hide or change the curve's keys, and repeat them if the action does."""
+
+    def set_mute(holder: Any, mute: bool) -> None:
+        undo.callback(setattr, holder, "mute", holder.mute)
+        holder.mute = mute
+
+    for holder in filter(None, (curve, curve.group)):
+        set_mute(holder, False)
+    for modifier in curve.modifiers:
+        set_mute(modifier, not (repeats and modifier.type == "CYCLES"))
+    if repeats and not curve.modifiers:
+        undo.callback(curve.modifiers.remove, curve.modifiers.new("CYCLES"))
 
 
 def _driver_values(
-    rig: Any, action: Action, clip: Clip, frames: Floats, channel: Channel
+    rig: Any, tracks: keys.Tracks, clip: Clip, frames: Floats, channel: Channel
 ) -> Floats:
     """(F, width), as `helpers.driver_value` reads them frame by frame."""
     if channel.kind == "property":
@@ -113,7 +176,7 @@ def _driver_values(
             raise MotionwrightError(
                 f'"{channel.label}" is set by a Blender driver. Follow what drives it instead.'
             )
-        return keys.sample(keys.tracks(action, rig), path, frames, [float(holder[channel.name])])
+        return keys.sample(tracks, path, frames, [float(holder[channel.name])])
     layout = clip.source.layout
     assert isinstance(layout, BlenderLayout)
     joint = [entry[1:] for entry in layout.joints].index((rig.name, channel.bone))
@@ -138,37 +201,53 @@ def _bone_channel(bone: Any, kind: str, values: Floats) -> tuple[str, Floats]:
     return channels.rotation_channel(mode), turns
 
 
-def _link_shape(rig: Any, name: str, undo: ExitStack) -> str:
-    """Make a shape key copy a property of the armature, and give that property's path.
+def _link_shape(rig: Object, owner: Object, name: str, undo: ExitStack) -> str:
+    """Make a shape key copy a property of the action's owner, and give that property's path.
 
-    The keys can then sit in the armature's own action, in any version of Blender and for every
-    exporter. The driver has no expression, so it needs no script to run.
+    The keys can then sit in that one action, in any version of Blender and for every exporter.
     """
     carrier = helpers.shape_property(name)
-    blocks = helpers.shape_keys(rig, name)
-    if carrier not in rig:
-        rig[carrier] = float(blocks[0].value)
-        rig.update_tag()  # A driver that once misses its property stays off.
-        undo.callback(rig.pop, carrier, None)
-    for block in blocks:
-        key = block.id_data
-        found: Any = [
-            each for each in stage.drivers(key) if each.data_path == actions.shape_path(name)
-        ]
-        if found:
-            paths = [target.data_path for v in found[0].driver.variables for target in v.targets]
-            if paths != [_subscript(carrier)]:
-                raise MotionwrightError(f'The shape key "{name}" has a driver already. Remove it.')
-            continue
-        undo.callback(setattr, block, "value", block.value)
-        if key.animation_data is None:
-            undo.callback(key.animation_data_clear)
-        driver = block.driver_add("value").driver
-        undo.callback(block.driver_remove, "value")
-        driver.type = "SUM"
-        target = driver.variables.new().targets[0]
-        target.id, target.data_path = rig, _subscript(carrier)
+    for block in helpers.shape_keys(rig, name):
+        if not _link(block.id_data, actions.shape_path(name), -1, owner, carrier, undo):
+            raise MotionwrightError(f'The shape key "{name}" has a driver already. Remove it.')
     return _subscript(carrier)
+
+
+def _link_bone(rig: Object, leader: Object, path: str, index: int, undo: ExitStack) -> str:
+    """The same for one number of a helper bone. A property's name is too short for its path."""
+    carrier = f"helper:{crc32(f'{rig.name}{path}'.encode()):08x}:{index}"
+    if not _link(rig, path, index, leader, carrier, undo):
+        bone = actions.member_of(path)
+        raise MotionwrightError(f'The helper "{bone}" has a Blender driver. Remove it.')
+    return _subscript(carrier)
+
+
+def _link(block: Any, path: str, index: int, owner: Any, carrier: str, undo: ExitStack) -> bool:
+    """Drive a number by the owner's property `carrier`. False if something else drives it.
+
+    `index` is -1 outside an array. The driver has no expression, so it needs no script to run.
+    """
+    above, _, field = path.rpartition(".")
+    holder = block.path_resolve(above)
+    value = getattr(holder, field) if index < 0 else getattr(holder, field)[:]
+    if carrier not in owner:
+        owner[carrier] = float(value if index < 0 else value[index])
+        owner.update_tag()  # A driver that once misses its property stays off.
+        undo.callback(owner.pop, carrier, None)
+    driven: list[Any] = stage.drivers(block)
+    for curve in driven:
+        if (curve.data_path, curve.array_index) == (path, max(index, 0)):
+            read = [target.data_path for each in curve.driver.variables for target in each.targets]
+            return bool(read == [_subscript(carrier)])
+    undo.callback(setattr, holder, field, value)
+    if block.animation_data is None:
+        undo.callback(block.animation_data_clear)
+    driver = block.driver_add(path, index).driver
+    undo.callback(block.driver_remove, path, index)
+    driver.type = "SUM"
+    target = driver.variables.new().targets[0]
+    target.id, target.data_path = owner, _subscript(carrier)
+    return True
 
 
 def _subscript(name: str) -> str:
@@ -194,8 +273,6 @@ def _replace_keys(curve: Any, frames: Floats, values: Floats, undo: ExitStack) -
     for name, buffer in saved.items():
         points.foreach_get(name, buffer)
     undo.callback(_set_keys, curve, saved)
-    undo.callback(setattr, curve, "mute", curve.mute)
-    curve.mute = False
     baked = {
         "interpolation": np.full(len(frames), actions.LINEAR, np.int32),
         "co": np.column_stack([frames, values]).astype(np.float32).ravel(),

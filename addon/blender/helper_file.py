@@ -33,13 +33,13 @@ def bake_file(src: str, out: str, clip: str | None, progress: Progress = silent)
     rigs = [rig for rig in helper_store.rigs_with_setups() if helper_bake.enabled(rig)]
     if not rigs:
         raise MotionwrightError("no armature has a helper set-up that is turned on")
-    work = [(rig, action) for rig in rigs for action in helper_bake.playable_actions(rig)]
+    work = [(rig, action) for rig in rigs for action in helper_bake.moving_actions(rig)]
     names = list(dict.fromkeys(action.name for _, action in work))
     chosen = [names[index] for index in Selection(clip, every=clip is None).pick(names)]
     for index, (rig, action) in enumerate(work):
         progress(index / len(work), f"Baking helpers into {action.name}")
         if action.name in chosen:
-            helper_bake.bake(rig, action, ExitStack())
+            helper_bake.bake(rig, action, ExitStack(), leader=helper_bake.leader_of(rig))
     setups = [setup.name for rig in rigs for setup in helper_bake.enabled(rig)]
     played = [t for t in takes.of_scene()[0] if any(a.name in chosen for a in t.plays.values())]
     warnings += files.save_file(out, animations=played if clip else None)
@@ -77,13 +77,14 @@ def fit_file(
     found = fit.fit_helpers(observed.examples, settings, options.key_poses, taken, fitting)
     before, after = fit.errors_pct(found, observed.unseen)
     fitted = helper_fit.apply(obj, observed, found)
-    for action in helper_bake.playable_actions(rig):
+    for action in helper_bake.moving_actions(rig):
         progress(0.8, f"Baking helpers into {action.name}")
-        helper_bake.bake(rig, action, ExitStack())
+        helper_bake.bake(rig, action, ExitStack(), leader=helper_bake.leader_of(rig))
     if Path(out).suffix.lower() == ".blend":
         bake_scene.hide(obj)
     else:
         bake_scene.take_name(fitted, obj)
+        _hand_over_children(obj, fitted)
         for collection in obj.users_collection:
             collection.objects.unlink(obj)
     bake_scene.select_only([fitted])
@@ -107,6 +108,14 @@ def fit_file(
         "error_after_pct": after,
         "warnings": list(warnings),
     }
+
+
+def _hand_over_children(old: Object, new: Object) -> None:
+    """An export holds every ancestor, so a child would bring the replaced mesh along."""
+    for child in old.children:
+        kind, inverse = child.parent_type, child.matrix_parent_inverse.copy()
+        child.parent = new
+        child.parent_type, child.matrix_parent_inverse = kind, inverse
 
 
 def _actions(rig: Object, names: Sequence[str]) -> list[Action]:

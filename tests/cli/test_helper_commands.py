@@ -6,7 +6,7 @@ from support import SAMPLES, run
 bpy = pytest.importorskip("bpy")
 import playback  # noqa: E402
 
-from motionwright.blender import helper_store, helpers, meshes  # noqa: E402
+from motionwright.blender import actions, helper_store, helpers, meshes  # noqa: E402
 from motionwright.skin.rbf.setup import Channel, KeyPose, Setup  # noqa: E402
 
 ARM = SAMPLES / "arm.blend"
@@ -135,3 +135,47 @@ def test_what_cannot_be_done_is_explained(tmp_path):
     obj.parent.data.bones["biceps"].name = "other"
     assert 'no bone "biceps"' in refusal("bake-helpers", saved(tmp_path / "gone.blend"), out)
     assert not out.exists()
+
+
+@pytest.mark.parametrize(("name", "suffix"), [("export", "glb"), ("bake-helpers", "fbx")])
+def test_helpers_are_baked_on_an_armature_that_follows_a_control_rig(tmp_path, name, suffix):
+    obj = playback.load(ARM)
+    obj.modifiers[0].use_deform_preserve_volume = False
+    rest, live = playback.at_rest(obj), play_live(obj, "Curl")
+    rig, control = obj.parent, obj.parent.copy()
+    control.data = rig.data.copy()
+    bpy.context.scene.collection.objects.link(control)
+    bpy.data.actions.remove(bpy.data.actions["Wave"])
+    helper_store.write(control, [])
+    rig.animation_data_clear()
+    for bone in ("upper_arm", "forearm", "hand"):
+        copy = rig.pose.bones[bone].constraints.new("COPY_TRANSFORMS")
+        copy.target, copy.subtarget = control, bone
+    out = tmp_path / f"out.{suffix}"
+    command(name, saved(tmp_path / "in.blend"), out)
+    assert playback.file_error_pct(out, live, rest=rest) < 1e-3
+
+
+def test_baked_helpers_repeat_with_the_action_and_ignore_old_modifiers(tmp_path):
+    obj = playback.load(ARM)
+    live = play_live(obj, "Curl")
+    for curve in actions.curves(bpy.data.actions["Curl"]):
+        curve.modifiers.new("CYCLES")
+    obj.parent.pose.bones["biceps"].keyframe_insert("location", index=0, frame=1)
+    old = next(c for c in actions.curves(bpy.data.actions["Curl"]) if "biceps" in c.data_path)
+    old.modifiers.new("NOISE")
+    command("bake-helpers", saved(tmp_path / "in.blend"), tmp_path / "out.blend")
+    again = playback.play(playback.load(tmp_path / "out.blend"), range(48, 96))
+    assert np.abs(again - live).max() < 1e-5
+
+
+def test_a_child_of_the_mesh_goes_to_the_fitted_one(tmp_path):
+    obj = playback.load(ARM)
+    watch = bpy.data.objects.new("Watch", None)
+    bpy.context.scene.collection.objects.link(watch)
+    watch.parent = obj
+    flags = ("--bones", 1, "--random-poses", 0)
+    command("fit-helpers", saved(tmp_path / "in.blend"), tmp_path / "out.fbx", *flags)
+    playback.load(tmp_path / "out.fbx")
+    assert [each.name for each in bpy.data.objects if each.type == "MESH"] == ["Arm"]
+    assert bpy.data.objects["Watch"].parent.name == "Arm"
