@@ -228,3 +228,26 @@ def test_a_mesh_that_stands_still_is_not_baked(arm):
     with pytest.raises(RuntimeError, match="does not move in frames 1 to 48"):
         ops.bake_bones()
     assert arm.visible_get()
+
+
+def test_a_bone_can_be_renamed_first_thing_after_loading(arm):
+    arm.parent.data.bones["forearm"].name = "lower arm"
+    bpy.context.scene.frame_set(24)
+    assert lift(arm.parent) == pytest.approx(0.027, abs=0.002)
+
+
+def test_in_edit_mode_a_renamed_bone_is_followed_and_a_deleted_one_is_not_replaced(arm):
+    rig = bpy.context.view_layer.objects.active = arm.parent
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = rig.data.edit_bones
+    bones["forearm"].name = "lower arm"
+    bpy.context.view_layer.update()
+    bones["lower arm"].tail.z += 0.1
+    parent = bones["biceps"].parent
+    bones.remove(bones["biceps"])
+    badge = bones.new("badge")
+    badge.parent, badge.tail = parent, (0, 0, 1)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.context.view_layer.update()
+    (setup,) = helper_store.read(rig)
+    assert (setup.drivers[0].bone, setup.outputs[0].bone) == ("lower arm", "biceps")

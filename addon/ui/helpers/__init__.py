@@ -14,6 +14,10 @@ FEATURE = Feature(
         panel.FitPanel,
     ),
     scene_properties={"motionwright_helper_bones": settings.HelperProperties},
-    handlers=(("depsgraph_update_post", live.on_edit), ("frame_change_post", live.on_frame)),
+    handlers=(
+        ("depsgraph_update_post", live.on_edit),
+        ("frame_change_post", live.on_frame),
+        ("load_post", live.on_load),
+    ),
     reset=live.forget,
 )

@@ -1,5 +1,7 @@
 """Helpers follow their drivers while posing and playing."""
 
+from contextlib import suppress
+from math import dist
 from typing import Any
 
 import bpy
@@ -10,7 +12,7 @@ from ...errors import MotionwrightError
 from ...skin.rbf.setup import Setup, Value
 
 _last_drivers: dict[int, dict[Setup, list[Value]]] = {}
-_bone_names: dict[int, list[str]] = {}
+_bone_places: dict[int, dict[str, tuple[float, ...]]] = {}
 """Both by the armature's `session_uid`, which outlives undo and renaming."""
 
 
@@ -18,19 +20,29 @@ def on_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     changed = [update.id.original for update in depsgraph.updates if update.id]
     for obj in changed:
         if isinstance(obj, bpy.types.Object) and helper_store.has_setups(obj):
+            _track_renames(obj)
             _follow(obj, depsgraph)
+
+
+def on_load(*_: Any) -> None:
+    for obj in filter(helper_store.has_setups, bpy.data.objects):
+        _track_renames(obj)
 
 
 def on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     _last_drivers.clear()  # Keys on a helper may just have moved it.
     for obj in scene.objects:
         if helper_store.has_setups(obj):
+            if obj.pose and _bone_places.get(obj.session_uid, {}).keys() != {
+                *obj.pose.bones.keys()
+            }:
+                _track_renames(obj)
             _follow(obj, depsgraph)
 
 
 def forget() -> None:
     _last_drivers.clear()
-    _bone_names.clear()
+    _bone_places.clear()
 
 
 def _follow(rig: Any, depsgraph: Depsgraph) -> None:
@@ -39,7 +51,6 @@ def _follow(rig: Any, depsgraph: Depsgraph) -> None:
     from ...blender import helpers
 
     try:
-        _track_renames(rig)
         setups = helper_store.read(rig)
     except MotionwrightError:
         return  # The panel says what is wrong.
@@ -49,11 +60,21 @@ def _follow(rig: Any, depsgraph: Depsgraph) -> None:
 
 
 def _track_renames(rig: Any) -> None:
-    """Blender does not tell of a renamed bone, but it keeps its place in the list."""
-    names = rig.pose.bones.keys()
-    before = _bone_names.get(rig.session_uid, names)
-    _bone_names[rig.session_uid] = names
-    if before != names and len(before) == len(names):
-        pairs = zip(before, names, strict=True)
-        renamed = {old: new for old, new in pairs if old not in names and new not in before}
-        helper_store.write(rig, [s.with_bones_renamed(renamed) for s in helper_store.read(rig)])
+    """Blender does not tell of a renamed bone, but it stays where it was."""
+    if rig.mode == "EDIT":
+        places = {bone.name: (*bone.head, *bone.tail) for bone in rig.data.edit_bones}
+    else:
+        places = {bone.name: (*bone.head_local, *bone.tail_local) for bone in rig.data.bones}
+    before = _bone_places.get(rig.session_uid, places)
+    _bone_places[rig.session_uid] = places
+    new = [name for name in places if name not in before]
+    renamed = {}
+    for old in [name for name in before if name not in places]:
+        near = 1e-3 * dist(before[old][:3], before[old][3:])
+        if found := next((name for name in new if dist(places[name], before[old]) <= near), None):
+            renamed[old] = found
+            new.remove(found)
+    if renamed:
+        with suppress(MotionwrightError):  # The panel says what is wrong.
+            setups = helper_store.read(rig)
+            helper_store.write(rig, [each.with_bones_renamed(renamed) for each in setups])
