@@ -72,6 +72,8 @@ def write_file(subject: Subject, recording: Recording, solution: Solution, out: 
         baked = bake_build.build(
             opened.source, opened.rig, recording, solution, opened.name, standalone=not is_blend
         )
+    if Path(out).suffix.lower() in (".glb", ".gltf") and not meshes.data(baked.mesh).polygons:
+        raise MotionwrightError("the mesh has no faces, so glTF would leave it out: use FBX", out)
     if is_blend:
         for obj in filter(None, (opened.source, opened.rig)):
             bake_scene.hide(obj)

@@ -274,3 +274,13 @@ def test_a_mesh_in_a_disabled_collection_plays(tmp_path):
     shelf.hide_viewport = True
     bake(saved(tmp_path / "in.blend"), tmp_path / "out.glb", "--bones", 5)
     assert playback.file_error_pct(tmp_path / "out.glb", poses) < 0.15
+
+
+def test_a_mesh_without_faces_is_not_lost_in_gltf(tmp_path):
+    obj, _ = plain_arm(tmp_path)
+    obj.modifiers.new("Hide", "MASK").vertex_group = obj.vertex_groups.new(name="Few").name
+    obj.vertex_groups["Few"].add([0, 300, 600, 900], 1.0, "REPLACE")
+    src = saved(tmp_path / "points.blend")
+    assert "no faces" in bake(src, tmp_path / "a.glb", "--bones", 2, code=2)["errors"][0]["message"]
+    bake(src, tmp_path / "a.fbx", "--bones", 2)
+    assert len(playback.load(tmp_path / "a.fbx").data.vertices) == 4
