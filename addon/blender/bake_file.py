@@ -28,6 +28,7 @@ from . import (
     helper_store,
     keys,
     meshes,
+    replaced,
     stage,
     takes,
 )
@@ -76,7 +77,7 @@ def write_file(subject: Subject, recording: Recording, solution: Solution, out: 
         raise MotionwrightError("the mesh has no faces, so glTF would leave it out: use FBX", out)
     if is_blend:
         for obj in filter(None, (opened.source, opened.rig)):
-            bake_scene.hide(obj)
+            replaced.hide(obj)
         bake_scene.select_only([baked.rig, baked.mesh])
         scene = bake_sample.current_scene()
         scene.frame_start, scene.frame_end = round(opened.frames[0]), round(opened.frames[-1])

@@ -89,14 +89,6 @@ def copy_action(action: Any, rig: Object, name: str) -> Action:
     return result
 
 
-def hide(obj: Object) -> None:
-    """Put an object that a result replaces out of sight. It still plays, and can be shown again."""
-    layer: Any = bpy.context.view_layer
-    if obj.name in layer.objects:
-        obj.hide_set(True)
-    obj.hide_render = True
-
-
 def take_name(result: Object, source: Object) -> None:
     """For an export, in which the result stands in for the source."""
     if not source.library:

@@ -12,7 +12,7 @@ from ..errors import MotionwrightError
 from ..formats.selection import Selection
 from ..motion.clip import Clip
 from ..progress import Progress, part, silent
-from . import clips, exporters, files, helper_store, idle_keys, takes
+from . import clips, exporters, files, helper_store, idle_keys, replaced, takes
 from .rig import key_of, meshes_of
 
 
@@ -68,6 +68,11 @@ def _open(
     warnings = files.open_file(src)
     found, active = takes.of_scene()
     objects = _with_their_characters(names) if names else _without_studio(found)
+    warnings += tuple(
+        f"{obj.name!r} and its actions were left out: a copy replaces it until it is shown"
+        for obj in replaced.unneeded()
+        if obj.pose and not names
+    )
     moved = {*objects, *map(key_of, objects)}
     ordered = sorted(found, key=lambda take: take is not found[active])
     wanted = [take for take in ordered if moved & take.plays.keys() or _leads(take, objects)]

@@ -13,7 +13,7 @@ from bpy.types import Object
 from ..formats import gltf_pack
 from ..formats.gltf_file import Document
 from ..motion.arrays import Floats
-from . import actions, channels, keys, read, stage, takes, write
+from . import actions, channels, export_bakes, keys, stage, takes
 from .importers import operate
 from .rig import key_of, unit_m, with_ancestors
 from .takes import Take
@@ -28,7 +28,7 @@ def arrange(objects: Collection[Object], animations: Sequence[Take] | None) -> l
     # A control rig has to come along: exporters look for actions on what they export.
     leaders = [t.objects for t in animations if set(takes.followers(t.objects)) & set(objects)]
     kept = with_ancestors([*objects, *(obj for group in leaders for obj in group)])
-    animations = _bake_outside_targets(animations, kept)
+    animations = export_bakes.outside_targets(animations, kept)
     top = context.scene.collection
     for child in list(top.children):
         top.children.unlink(child)
@@ -59,31 +59,6 @@ def arrange(objects: Collection[Object], animations: Sequence[Take] | None) -> l
     return chosen
 
 
-def _bake_outside_targets(animations: Sequence[Take], kept: list[Object]) -> Sequence[Take]:
-    """Key the armatures that follow other moving objects: exporters play one object at a time."""
-    moving = {obj for take in animations for obj in take.objects}
-    moving |= {obj for obj in bpy.data.objects if actions.assigned(obj)}
-    rigs = [obj for obj in kept if obj.pose and not obj.library]
-    led = [obj for obj in rigs if (stage.referred_to(obj) - {obj.parent}) & moving]
-    figures = [takes.figure(take) if led else [] for take in animations]
-    clips = [
-        read.read_take(take, figure) if set(figure) & set(led) else None
-        for take, figure in zip(animations, figures, strict=True)
-    ]
-    for obj in led:
-        write.free(obj)
-    baked = []
-    for take, figure, clip in zip(animations, figures, clips, strict=True):
-        plays: dict[actions.Owner, bpy.types.Action] = {}
-        if clip:
-            rigs = [obj for obj in figure if obj in led]
-            plays = write.write_objects(rigs, clip, take.name, assign=False).plays
-        baked.append(
-            Take(take.name, plays | {o: a for o, a in take.plays.items() if o not in plays})
-        )
-    return baked
-
-
 def spare_shape_keys() -> tuple[str, ...]:
     """Exporters apply modifiers, which costs a mesh its shape keys. Keep those; return warnings."""
     scene: Any = bpy.context.scene
@@ -100,6 +75,7 @@ def spare_shape_keys() -> tuple[str, ...]:
 
 def gltf(path: Path, animations: Sequence[Take], deform_only: bool, colours: bool = False) -> None:
     scene: Any = bpy.context.scene
+    animations = export_bakes.driven_shapes(animations)
     _clear(animations)
     for take in animations:
         for owner, action in take.plays.items():
@@ -110,6 +86,8 @@ def gltf(path: Path, animations: Sequence[Take], deform_only: bool, colours: boo
         for obj in [obj for obj in scene.objects if obj.parent is None]:
             obj.parent = holder
         scene.collection.objects.link(holder)
+    base = scene.render.fps_base
+    scene.render.fps_base = 1 / base  # The exporter multiplies by it, where Blender divides.
     operate(
         "export_scene.gltf",
         filepath=str(path),
@@ -126,6 +104,7 @@ def gltf(path: Path, animations: Sequence[Take], deform_only: bool, colours: boo
         export_anim_slide_to_zero=True,
         export_optimize_animation_keep_anim_object=True,
     )
+    scene.render.fps_base = base
     _put_in_order(path, [take.name for take in animations])
 
 

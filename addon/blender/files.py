@@ -12,7 +12,7 @@ import bpy
 from ..errors import MotionwrightError
 from ..files import PathLike, atomic_path, require_file
 from ..formats.options import ReadOptions
-from . import exporters, importers, stage, takes
+from . import exporters, importers, replaced, stage, takes
 from .rig import key_of
 
 USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
@@ -75,11 +75,12 @@ def import_file(path: PathLike, options: ReadOptions = ReadOptions()) -> list[bp
 
 
 def exported_objects() -> list[bpy.types.Object]:
-    """The view layer's objects, without the shapes in which bones are drawn."""
+    """The view layer's objects, without the shapes in which bones are drawn, or replaced ones."""
     layer: Any = bpy.context.view_layer
     layer.update()
     widgets = {bone.custom_shape for obj in bpy.data.objects if obj.pose for bone in obj.pose.bones}
-    return [obj for obj in layer.objects if obj not in widgets]
+    left_out = widgets | set(replaced.unneeded())
+    return [obj for obj in layer.objects if obj not in left_out]
 
 
 def save_file(

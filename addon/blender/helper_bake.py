@@ -1,5 +1,6 @@
 """Baking helper set-ups to keys, for good or for the length of an export."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -75,6 +76,15 @@ def leader_of(rig: Object) -> Object | None:
 def moving_actions(rig: Object) -> list[Action]:
     """The actions that need keys for the armature's helpers: its own, or its leader's."""
     return playable_actions(leader_of(rig) or rig)
+
+
+def originals(rig: Object) -> dict[Action, Action]:
+    """For each action of the armature, the one that it was baked from, or else itself."""
+    named = {action.name: action for action in playable_actions(rig)}
+    return {
+        action: named.get(re.sub(r" Baked(\.\d+)?$", "", name), action)
+        for name, action in named.items()
+    }
 
 
 def bake_to_new_action(rig: Any, action: Action) -> Action:

@@ -22,6 +22,7 @@ from . import (
     helper_fit,
     helper_store,
     meshes,
+    replaced,
     takes,
 )
 from .bake_file import choose
@@ -81,7 +82,7 @@ def fit_file(
         progress(0.8, f"Baking helpers into {action.name}")
         helper_bake.bake(rig, action, ExitStack(), leader=helper_bake.leader_of(rig))
     if Path(out).suffix.lower() == ".blend":
-        bake_scene.hide(obj)
+        replaced.hide(obj)
     else:
         bake_scene.take_name(fitted, obj)
         _hand_over_children(obj, fitted)

@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Object
 
 from ..motion.clip import Clip
+from . import replaced
 from .layout import BlenderLayout
 from .rig import key_of, meshes_of
 
@@ -33,9 +34,8 @@ def plain_copy(rig: Object, clip: Clip) -> tuple[Object, Clip]:
             # The clip holds what drove the shape keys, and the new action will key them.
             copy.data = copy.data.copy().make_local()
             copy.data.shape_keys.animation_data_clear()
-        if original.visible_get():
-            original.select_set(False)
-            original.hide_set(True)
+        copy.hide_render = copy.hide_render and not replaced.is_hidden(original)
+        replaced.hide(original)
     return plain, _renamed(clip, {old.name: new.name for old, new in copies.items()})
 
 

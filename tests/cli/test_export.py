@@ -171,6 +171,59 @@ def test_helper_bones_are_baked_on_the_way(bpy, scene, tmp_path, suffix):
     assert np.linalg.norm(spine[24] - spine[0]) == pytest.approx(0.05, abs=1e-4)
 
 
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+@pytest.mark.parametrize("fps, base", [(24, 1.001), (30, 2.0)])
+def test_a_rate_with_a_base_keeps_its_times(bpy, scene, tmp_path, suffix, fps, base):
+    bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = fps, base
+    out = tmp_path / f"hero{suffix}"
+    assert run("export", "--src", scene(), "--out", out, *LOOPS_ONLY).code == 0
+    assert load(out).duration == pytest.approx(48 * base / fps, abs=2e-4)
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_keyed_and_driven_shapes_of_one_mesh_both_play(bpy, scene, tmp_path, suffix):
+    import rigs
+
+    rig, blocks = bpy.data.objects["Rig"], bpy.data.objects["Body"].data.shape_keys.key_blocks
+    rigs.key(blocks["Smile"], "value", {1: 0, 25: 0.8, 49: 0})
+    rigs.drive(blocks["Blink"], "value", rig, 'pose.bones["Hips"].location[0]', "10 * x")
+    out = tmp_path / f"hero{suffix}"
+    assert run("export", "--src", scene(), "--out", out, *LOOPS_ONLY).code == 0
+    clips = {clip.name: clip for clip in load_all(out)}
+    middle = {
+        (name, shape): weight
+        for name, clip in clips.items()
+        for shape, weight in zip(clip.shape_names, clip.shape_weights[24], strict=True)
+    }
+    assert list(clips) == ["Sway_Loop", "Idle_Loop"]
+    assert middle["Sway_Loop", "Smile"] == pytest.approx(0.8, abs=1e-3)
+    assert middle["Sway_Loop", "Blink"] == pytest.approx(0.5, abs=1e-3)
+    assert middle["Idle_Loop", "Blink"] == pytest.approx(0.15, abs=1e-3)
+    assert middle.get(("Idle_Loop", "Smile"), 0) == pytest.approx(0, abs=1e-3)
+
+
+def test_a_replaced_original_stays_out_until_it_is_shown(bpy, scene, out):
+    import rigs
+
+    from motionwright.blender import replaced
+    from motionwright.formats.gltf_file import Document
+
+    def exported():
+        assert run("export", "--src", scene(), "--out", out, *LOOPS_ONLY).code == 0
+        return {node["name"] for node in Document(out).items("nodes") if "mesh" in node}
+
+    rig = bpy.data.objects["Rig"]
+    old, collider = rigs.body(rig, "Old"), rigs.body(None, "Collider")
+    collider.hide_set(True)
+    collider.hide_render = True
+    replaced.hide(old)
+    replaced.hide(rig)  # Body still needs it
+    assert exported() == {"Body", "Collider"}
+    assert len(load_all(out)) == 2
+    old.hide_set(False)
+    assert exported() == {"Body", "Collider", "Old"}
+
+
 def test_one_character_of_two(scene, out):
     import rigs
 

@@ -251,3 +251,13 @@ def test_in_edit_mode_a_renamed_bone_is_followed_and_a_deleted_one_is_not_replac
     bpy.context.view_layer.update()
     (setup,) = helper_store.read(rig)
     assert (setup.drivers[0].bone, setup.outputs[0].bone) == ("lower arm", "biceps")
+
+
+def test_baking_all_actions_again_starts_from_the_originals(arm):
+    rig = arm.find_armature()
+    name = rig.animation_data.action.name
+    bpy.context.scene.motionwright_helper_bones.bake_all = True
+    for _ in range(2):
+        assert bpy.ops.motionwright.bake_helpers() == {"FINISHED"}
+    assert all(action.name.count("Baked") <= 1 for action in bpy.data.actions)
+    assert rig.animation_data.action.name == f"{name} Baked.001"

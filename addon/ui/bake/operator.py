@@ -52,7 +52,7 @@ class BakeBones(SteppedOperator):
         return bake_sample.record(source, frames, rest_frame, rig), solver
 
     def finish(self, context: Context, result: Any) -> str:
-        from ...blender import bake_build, bake_scene
+        from ...blender import bake_build, bake_scene, replaced
 
         recording, solution = result
         source, rig = still_there(self._ids[0]), still_there(self._ids[1]) if self._ids[1] else None
@@ -60,7 +60,7 @@ class BakeBones(SteppedOperator):
             bpy.ops.object.mode_set(mode="OBJECT")
         baked = bake_build.build(source, rig, recording, solution, f"{source.name} Bones")
         for obj in filter(None, (source, rig)):
-            bake_scene.hide(obj)
+            replaced.hide(obj)
         bake_scene.select_only([baked.rig, baked.mesh])
         count, error = solution.skinning.weights.shape[1], solution.error.rms_pct
         return f"Baked to {count} bones, with an error of {error:.3f}%. The source is hidden"

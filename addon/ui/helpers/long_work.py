@@ -33,7 +33,11 @@ class BakeHelpers(Operator):
         from ...blender import actions, helper_bake
 
         rig, playing = active.require_armature(context), active.action(context)
-        sources = helper_bake.playable_actions(rig) if settings.of(context).bake_all else [playing]
+        sources = [playing]
+        if settings.of(context).bake_all:
+            originals = helper_bake.originals(rig)
+            sources = list(dict.fromkeys(originals.values()))
+            playing = originals.get(playing) if playing else None
         baked = {each: helper_bake.bake_to_new_action(rig, each) for each in sources if each}
         if playing in baked:
             actions.assign(rig, baked[playing])
@@ -77,13 +81,13 @@ class FitHelpers(SteppedOperator):
         return steps, solver
 
     def finish(self, context: Context, result: Any) -> str:
-        from ...blender import bake_scene, helper_fit
+        from ...blender import bake_scene, helper_fit, replaced
 
         observed, found, (before, after) = result
         source = still_there(self._mesh)
         fitted = helper_fit.apply(source, observed, found)
         fitted[FIT_ERRORS] = (before, after)
-        bake_scene.hide(source)
+        replaced.hide(source)
         bake_scene.select_only([fitted])
         return (
             f"Added {len(found.helpers)} helpers: the error on unseen poses fell from "
