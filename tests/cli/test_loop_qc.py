@@ -41,7 +41,7 @@ def test_the_lines_that_people_grep():
         "=== LOOP QC ===",
         "clip=Cycle  frames=0..30",
         "[FAIL] pose gap   : max  20.00° (limit 5.0)  mean 4.44°  worst=LeftUpLeg",
-        "[PASS] velocity gap: max   0.00°/f (limit 3.0)  mean 0.00  worst=LeftUpLeg",
+        "[PASS] velocity gap: max   0.00°/f (limit 3.0)  mean 0.00  worst=Hips",
         "[PASS] root drift  :   0.00 cm (limit 3.0)  bone=Hips",
     ]
     assert "VERDICT: NOT SMOOTH" in lines
