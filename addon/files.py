@@ -3,7 +3,6 @@
 import codecs
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -71,6 +70,8 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     It lies in a hidden folder beside the target. Anything else written into that folder (a
     `.gltf`'s buffers and textures) moves along, ahead of the file that refers to it.
     """
+    import tempfile  # slow to import, and a gate may write nothing
+
     target = Path(path).resolve()
     folder = None
     try:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
@@ -20,6 +21,7 @@ from support import SHARED
 
 DATA = SHARED / "data"
 KNIGHT = str(DATA / "kaykit/Knight.glb")
+ROUNDS = 9
 IMPORT = "import bpy, os; bpy.ops.import_scene.gltf(filepath=os.environ['FILE']); os._exit(0)"
 
 
@@ -40,26 +42,26 @@ def accuracy() -> None:
         print(f"{kind} gaits out and back: {caught} of {len(seeded)} fail; {missed=}")
 
 
-def best_s(command: list[str], codes: tuple[int, ...] = (0,)) -> float:
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        done = subprocess.run(command, capture_output=True, env={**os.environ, "FILE": KNIGHT})
-        times.append(time.perf_counter() - start)
-        if done.returncode not in codes:
-            sys.exit(done.stderr.decode())
-    return min(times)
+def run_s(command: list[str], codes: tuple[int, ...] = (0,)) -> float:
+    env = {**os.environ, "FILE": KNIGHT}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
+    start = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, env=env)
+    if done.returncode not in codes:
+        sys.exit(done.stderr.decode())
+    return time.perf_counter() - start
 
 
 def speed() -> None:
     gate = [sys.executable, "-m", "motionwright", "loop-qc", "--all", "--src", KNIGHT]
-    ours = best_s(gate, codes=(0, 1))
-    print(f"loop-qc --all on Knight.glb: {ours:.2f} s")
     peers = {"the bpy module": [sys.executable, "-c", IMPORT]}
     if program := os.environ.get("BLENDER"):
         peers["the program"] = [program, "-b", "--factory-startup", "--python-expr", IMPORT]
-    for name, command in peers.items():
-        theirs = best_s(command)
+    # In turns, so that a slow spell of the machine falls on all of them.
+    rounds = [[run_s(gate, (0, 1)), *map(run_s, peers.values())] for _ in range(ROUNDS)]
+    ours, *others = map(median, zip(*rounds, strict=True))
+    print(f"loop-qc --all on Knight.glb: {ours:.2f} s, the median of {ROUNDS}")
+    for name, theirs in zip(peers, others, strict=True):
         print(f"one import in {name}: {theirs:.2f} s, {theirs / ours:.1f} times as long")
 
 

@@ -36,9 +36,7 @@ class Seam:
     def __init__(self, clip: Clip, pelvis: int, pelvis_path: Floats) -> None:
         skeleton = clip.skeleton
         self._joints = len(skeleton)
-        first = kinematics.compose(clip.translations[0], clip.rotations[0], clip.scales[0])
-        world = kinematics.accumulate(skeleton.parents, first)[:, :3, :3]
-        stretch = np.append(length(np.swapaxes(world, -1, -2)).max(axis=-1), 1.0)[skeleton.parents]
+        stretch = np.append(_world_scales(clip), 1.0)[skeleton.parents]
         stretch[[pelvis, *skeleton.ancestors(pelvis)]] = 0
         size = np.maximum(np.abs(clip.scales).max(axis=0), np.abs(skeleton.scales)).clip(min=1e-3)
         turned, moved, scaled = (
@@ -132,6 +130,15 @@ def changing(values: Floats) -> Bools:
 def turn_deg(start: Floats, end: Floats) -> Floats:
     """The rotation from `start` to `end` as (..., 3) in degrees, in the bone's own space."""
     result: Floats = np.degrees(quat.to_rotvec(quat.mul(quat.conj(start), end)))
+    return result
+
+
+def _world_scales(clip: Clip) -> Floats:
+    """(J,) the largest scale of each joint in the world, at the first key."""
+    if np.abs(clip.scales[0] - 1).max() < 1e-5:
+        return np.ones(len(clip.skeleton))
+    world = kinematics.world_matrices(clip.take(slice(1)))[0, :, :3, :3]
+    result: Floats = length(np.swapaxes(world, -1, -2)).max(axis=-1)
     return result
 
 

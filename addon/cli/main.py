@@ -71,7 +71,7 @@ def main_in_process() -> int:
     if sys.argv[1:2] in (["loop-qc"], ["check"]):
         # The gates multiply small matrices only, and starting BLAS threads takes a tenth of a run.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)  # imports and parsed JSON are many objects, and none is garbage
+    gc.set_threshold(200_000)  # imports and parsed JSON are many objects, and none is garbage
     code = main()
     gc.freeze()  # spares the interpreter's last collection
     return code

@@ -96,6 +96,7 @@ def _clip(document: Document, nodes: Nodes, take: _Take, name: str, path: str) -
                 sampled = gltf_tracks.sample(bundle, times)
                 joints = [joint_of[node] for node in bundle.nodes]
                 values[:, joints] = convert.get(path, TO_OURS.scales)(sampled)
+        values.flags.writeable = False  # or the clip would copy it
         return values
 
     shapes, weights = _shapes([b for b in bundles if b.path == "weights"], times)

@@ -1,5 +1,6 @@
 """glTF animation tracks: read in bundles that share their key times, mended and sampled."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -70,13 +71,11 @@ def read(
     inputs: dict[int, bytes] = {}
     groups: dict[tuple[str, str, bytes, int], list[tuple[int, Floats]]] = {}
     outputs = document.accessors(channel.sampler["output"] for channel in wanted)
-    for channel, values in zip(wanted, outputs, strict=True):
-        sampler = channel.sampler
-        if sampler["input"] not in inputs:
-            inputs[sampler["input"]] = document.accessor(sampler["input"])[:, 0].tobytes()
-        interpolation = sampler.get("interpolation", "LINEAR")
-        key = (channel.path, interpolation, inputs[sampler["input"]], values.size)
-        groups.setdefault(key, []).append((channel.node, values))
+    for (node, path, sampler), values in zip(wanted, outputs, strict=True):
+        if (clock := sampler["input"]) not in inputs:
+            inputs[clock] = document.accessor(clock)[:, 0].tobytes()
+        key = (path, sampler.get("interpolation", "LINEAR"), inputs[clock], values.size)
+        groups.setdefault(key, []).append((node, values))
     bundles: list[Bundle] = []
     faults: list[KeyFault] = []
     for (path, interpolation, times, _), tracks in groups.items():
@@ -133,7 +132,21 @@ def _bundle(
     return Bundle(path, interpolation, nodes, times, values)
 
 
+def _is_sound(bundle: Bundle) -> bool:
+    """A quick look for any fault, which nearly every bundle passes."""
+    times, keys = bundle.times, bundle.keys
+    if not math.isfinite(bundle.values.sum() + times.sum()) or (times[1:] <= times[:-1]).any():
+        return False
+    return bundle.path != "rotation" or bool(
+        np.abs(length(keys) - 1).max() <= UNIT_TOLERANCE
+        and quat.dot(keys[1:], keys[:-1]).min(initial=0) >= 0
+    )
+
+
 def _mend(bundle: Bundle, names: Sequence[str], faults: list[KeyFault]) -> list[Bundle]:
+    if _is_sound(bundle):
+        return [bundle]
+
     def note(kind: Literal["not_finite", "not_unit", "sign_flip", "time_order"], at: Bools) -> None:
         if at.any():
             at = np.broadcast_to(at, (len(bundle.times), len(bundle.nodes)))
@@ -141,9 +154,7 @@ def _mend(bundle: Bundle, names: Sequence[str], faults: list[KeyFault]) -> list[
                 times = np.nan_to_num(bundle.times[at[:, track]], posinf=0, neginf=0)
                 faults.append(KeyFault(kind, names[bundle.nodes[track]], tuple(times.tolist())))
 
-    broken = np.repeat(~np.isfinite(bundle.times)[:, None], len(bundle.nodes), axis=1)
-    if not (finite := np.isfinite(bundle.values)).all():
-        broken |= ~finite.all(axis=(1, 3))
+    broken = ~(np.isfinite(bundle.values).all(axis=(1, 3)) & np.isfinite(bundle.times)[:, None])
     backwards = np.concatenate([[False], bundle.times[1:] <= bundle.times[:-1]])
     note("not_finite", broken)
     note("time_order", backwards[:, None])

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ..errors import MotionwrightError
 from ..files import PathLike, require_file
-from ..formats import bvh_read, gltf_read
 from ..formats.options import ReadOptions
 from ..formats.selection import EVERY, Selection
 from ..motion.clip import Clip
@@ -44,8 +43,12 @@ def load_clips(
     kind = format_of(path)
     with about(path):
         if kind == "gltf":
+            from ..formats import gltf_read
+
             return gltf_read.read(path, selection, options)
         if kind == "bvh":
+            from ..formats import bvh_read
+
             clip = bvh_read.read(path, options)
             selection.pick([clip.name])
             return [clip]

@@ -11,6 +11,7 @@ from .skeleton import Skeleton
 
 # Clips and skeletons are immutable, and many checks ask for the same positions.
 _POSITIONS: WeakKeyDictionary[Clip, Floats] = WeakKeyDictionary()
+_SIZES: WeakKeyDictionary[Skeleton, float] = WeakKeyDictionary()
 _REST: WeakKeyDictionary[Skeleton, Floats] = WeakKeyDictionary()
 
 
@@ -119,7 +120,9 @@ def rest_positions(skeleton: Skeleton) -> Floats:
 
 def size_m(skeleton: Skeleton) -> float:
     """The longest side of the box around the bones at rest: a human's height, a fox's length."""
-    chosen = skeleton.is_bone if skeleton.is_bone.any() else np.ones(len(skeleton), dtype=bool)
-    tips = transform(rest_matrices(skeleton), skeleton.tips)
-    points = np.concatenate([rest_positions(skeleton)[chosen], tips[chosen]])
-    return float(np.ptp(points, axis=0).max()) if len(points) else 0.0
+    if skeleton not in _SIZES:
+        chosen = skeleton.is_bone if skeleton.is_bone.any() else np.ones(len(skeleton), dtype=bool)
+        tips = transform(rest_matrices(skeleton), skeleton.tips)
+        points = np.concatenate([rest_positions(skeleton)[chosen], tips[chosen]])
+        _SIZES[skeleton] = float(np.ptp(points, axis=0).max()) if len(points) else 0.0
+    return _SIZES[skeleton]
