@@ -135,6 +135,16 @@ def add_curves(
         curve.update()
 
 
+def hold(action: Any, owner: Owner, data_path: str, index: int, value: float) -> None:
+    """Key one value for all of `action`, unless it has a curve for the owner's property."""
+    holder = action
+    if HAS_SLOTS:
+        holder = action.layers[0].strips[0].channelbag(slot_for(action, owner), ensure=True)
+    if holder.fcurves.find(data_path, index=index) is None:
+        start = action.frame_range[0]
+        holder.fcurves.new(data_path, index=index).keyframe_points.insert(start, value)
+
+
 def scene_fps(scene: bpy.types.Scene | None = None) -> float:
     """Frames per second. A clip's time, times this, is the frame in the scene."""
     render = (scene or bpy.context.scene).render  # type: ignore[union-attr]

@@ -68,6 +68,7 @@ def _open(
     warnings = files.open_file(src)
     found, active = takes.of_scene()
     objects = _with_their_characters(names) if names else _without_studio(found)
+    found = [takes.with_twins(take, objects if names else ()) for take in found]
     warnings += tuple(
         f"{obj.name!r} and its actions were left out: a copy replaces it until it is shown"
         for obj in replaced.unneeded()

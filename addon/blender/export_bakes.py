@@ -1,15 +1,20 @@
 """Keys for what Blender's exporters would play wrongly. Run it in a child: it edits the scene."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import Key, Object
 
-from . import actions, read, stage, takes, write
+from ..errors import MotionwrightError
+from . import actions, channels, read, stage, takes, write
 from .layout import BlenderLayout
 from .rig import key_of
 from .takes import Take
+
+Values = dict[actions.Owner, dict[tuple[str, int], float]]
+"""Each owner's properties, by data path and index."""
 
 
 def outside_targets(animations: Sequence[Take], kept: list[Object]) -> Sequence[Take]:
@@ -17,7 +22,7 @@ def outside_targets(animations: Sequence[Take], kept: list[Object]) -> Sequence[
     moving = {obj for take in animations for obj in take.objects}
     moving |= {obj for obj in bpy.data.objects if actions.assigned(obj)}
     rigs = [obj for obj in kept if obj.pose and not obj.library]
-    led = [obj for obj in rigs if (stage.referred_to(obj) - {obj.parent}) & moving]
+    led = [obj for obj in rigs if _follows_another(obj, moving)]
     figures = [takes.figure(take) if led else [] for take in animations]
     clips = [
         read.read_take(take, figure) if set(figure) & set(led) else None
@@ -35,6 +40,68 @@ def outside_targets(animations: Sequence[Take], kept: list[Object]) -> Sequence[
             Take(take.name, plays | {o: a for o, a in take.plays.items() if o not in plays})
         )
     return baked
+
+
+def _follows_another(rig: Object, moving: set[Object]) -> bool:
+    """Whether a target moves apart from the rig: by keys, by constraints, or as a child."""
+    for target in stage.referred_to(rig) - {rig.parent}:
+        above: Object | None = target
+        while above and above != rig:
+            if above in moving or len(above.constraints) or stage.drivers(above):
+                return True
+            above = above.parent
+    return False
+
+
+def steered_props(animations: Sequence[Take]) -> Sequence[Take]:
+    """Key the props that constraints or drivers move: the glTF exporter would leave them still."""
+    scene: Any = bpy.context.scene
+    plain = (obj for obj in scene.objects if not obj.pose and not obj.library)
+    needs = {obj: _needed_by(obj) for obj in plain if write.why_not_keyable(obj)}
+    led = [[obj for obj in needs if needs[obj] & take.plays.keys()] for take in animations]
+    clips = [
+        read.read_take(take, [*takes.figure(take), *take.objects, *props]) if props else None
+        for take, props in zip(animations, led, strict=True)
+    ]
+    places = {obj: obj.matrix_world.copy() for props in led for obj in props}
+    for obj, place in places.items():
+        write.free(obj)
+        obj.matrix_world = place
+    baked = []
+    for take, props, clip in zip(animations, led, clips, strict=True):
+        plays: dict[actions.Owner, bpy.types.Action] = {}
+        with suppress(MotionwrightError):  # They stand still in this take.
+            plays = write.write_objects(props, clip, take.name, assign=False).plays if clip else {}
+        baked.append(Take(take.name, take.plays | plays))
+    return baked
+
+
+def _needed_by(obj: Object) -> set[Object]:
+    """The object, and all that it depends on."""
+    found = [obj]
+    for each in found:
+        found.extend(stage.referred_to(each) - set(found))
+    return set(found)
+
+
+def standing_values(animations: Sequence[Take]) -> Values:
+    """What the switches and shape keys that some takes key are in the others.
+
+    Exporters play one take after another, so each would inherit the last one's IK switch or smile.
+    """
+    found: Values = {}
+    for owner, action in (played for take in animations for played in take.plays.items()):
+        values, first = found.setdefault(owner, {}), channels.first_values(owner)
+        for curve in actions.curves(action, owner):
+            path, index = where = curve.data_path, curve.array_index
+            if where in values or path.rpartition(".")[2] in channels.NEUTRAL:
+                continue
+            with suppress(ValueError, TypeError, IndexError):  # gone, or no number
+                now: Any = owner.path_resolve(path)
+                now = float(now if isinstance(now, int | float) else now[index])
+                is_weight = isinstance(owner, Key) and path.endswith(".value")
+                values[where] = 0.0 if is_weight else first.get(where, now)
+    return found
 
 
 def driven_shapes(animations: Sequence[Take]) -> Sequence[Take]:

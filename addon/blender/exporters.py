@@ -28,6 +28,9 @@ def arrange(objects: Collection[Object], animations: Sequence[Take] | None) -> l
     # A control rig has to come along: exporters look for actions on what they export.
     leaders = [t.objects for t in animations if set(takes.followers(t.objects)) & set(objects)]
     kept = with_ancestors([*objects, *(obj for group in leaders for obj in group)])
+    render = context.scene.render
+    render.frame_map_new = render.frame_map_old  # Time stretching would cut every take short.
+    animations = [takes.with_twins(takes.editable(take), kept) for take in animations]
     animations = export_bakes.outside_targets(animations, kept)
     top = context.scene.collection
     for child in list(top.children):
@@ -75,10 +78,14 @@ def spare_shape_keys() -> tuple[str, ...]:
 
 def gltf(path: Path, animations: Sequence[Take], deform_only: bool, colours: bool = False) -> None:
     scene: Any = bpy.context.scene
-    animations = export_bakes.driven_shapes(animations)
+    animations = export_bakes.steered_props(export_bakes.driven_shapes(animations))
+    standing = export_bakes.standing_values(animations)
     _clear(animations)
     for take in animations:
         for owner, action in take.plays.items():
+            if isinstance(owner, Object):  # The exporter resets shape keys by itself.
+                for (data_path, index), value in standing[owner].items():
+                    actions.hold(action, owner, data_path, index, value)
             actions.stash(owner, action, take.name)
     if (metres := unit_m(scene)) != 1:  # The exporter takes every unit for a metre.
         holder = bpy.data.objects.new("Units", None)
@@ -109,8 +116,9 @@ def gltf(path: Path, animations: Sequence[Take], deform_only: bool, colours: boo
 
 
 def fbx(path: Path, animations: Sequence[Take], deform_only: bool) -> None:
+    standing = export_bakes.standing_values(animations)
     _clear(animations)
-    with _fbx_takes(animations):
+    with _fbx_takes(animations, standing):
         operate(
             "export_scene.fbx",
             filepath=str(path),
@@ -221,7 +229,7 @@ def _play(take: Take) -> None:
 
 
 @contextmanager
-def _fbx_takes(animations: Sequence[Take]) -> Iterator[None]:
+def _fbx_takes(animations: Sequence[Take], values: export_bakes.Values) -> Iterator[None]:
     """Have the exporter bake our takes. Its own choices make one for each object and action."""
     module: Any = import_module("io_scene_fbx.export_fbx_bin")
     original = module.fbx_animations
@@ -232,10 +240,13 @@ def _fbx_takes(animations: Sequence[Take]) -> Iterator[None]:
         stacks, animated, last = [], set(), 0
         for take in animations:
             start, end = frame_span(take)
+            for owner, own in values.items():
+                stage.set_values(owner, own)
             _play(take)
-            stack = module.fbx_animations_do(scene_data, take.action, start, end, True, None, True)
+            past = end + 0.5  # From a negative start, the exporter's rounding would drop the end.
+            stack = module.fbx_animations_do(scene_data, take.action, start, past, True, None, True)
             if stack:
-                stacks.append((*stack[:3], take.name.encode(), *stack[4:]))
+                stacks.append((*stack[:3], take.name.encode(), 0.0, end - start))
                 animated |= {(e, p) for e, (_, nodes) in stack[1].items() for p in nodes}
                 last = max(last, end - start)
             _clear(animations)

@@ -13,6 +13,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ..errors import MotionwrightError
 from ..formats import bvh_read, gltf_read
@@ -115,7 +116,9 @@ def gltf(path: Path, options: ReadOptions) -> None:
     # The importer keeps the scene's rate, and mishandles one that is not whole.
     if rates := [round(clip.fps) for clip in clips]:
         actions.set_scene_fps(int(np.bincount(rates, [len(clip) for clip in clips]).argmax()))
+    before = set(bpy.data.objects)
     operate("import_scene.gltf", filepath=str(path), disable_bone_shape=True)
+    _seat_props([obj for obj in bpy.data.objects if obj not in before])
     # Takes are listed by age, and the importer makes the last one first.
     found = {take.name: take for take in takes.of_scene()[0]}
     for take in filter(None, (found.get(clip.name) for clip in clips if len(clips) > 1)):
@@ -125,6 +128,14 @@ def gltf(path: Path, options: ReadOptions) -> None:
             action.user_remap(younger)
             bpy.data.actions.remove(action)
             younger.name = name
+
+
+def _seat_props(objects: list[Any]) -> None:
+    """The importer divides a bone's length by the armature's scale, but not a prop's offset."""
+    for obj in objects:
+        if obj.parent_type == "BONE" and (bone := obj.parent.data.bones.get(obj.parent_bone)):
+            missing = bone.length * (max(obj.parent.scale) - 1)
+            obj.matrix_parent_inverse = Matrix.Translation((0.0, missing, 0.0))
 
 
 def bvh(path: Path, options: ReadOptions) -> None:

@@ -8,13 +8,14 @@ from bpy.types import Action, FCurve
 
 from ..motion import compare, quat, resample
 from ..motion.clip import Clip
-from . import actions, stage, write
+from . import actions, stage, takes, write
 from .actions import Owner
 from .layout import BlenderLayout
 from .takes import Take
 
 _SAME = 1e-6
 _POINT_FIELDS = ("co", "handle_left", "handle_right")
+_CYCLE_FIELDS = ("mode_before", "mode_after", "cycles_before", "cycles_after", "mute")
 
 
 def rekey(take: Take, before: Clip, after: Clip, keep_unedited: bool = True) -> Take:
@@ -23,6 +24,7 @@ def rekey(take: Take, before: Clip, after: Clip, keep_unedited: bool = True) -> 
     The actions stay, with their markers, NLA strips and custom properties. Curves that are no
     part of a clip move in time with it. With `keep_unedited`, so do the keys of unedited bones.
     """
+    take = takes.editable(take)
     new = write.write_take(after, take.name, assign=False)
     shift_s = compare.shift_s(before, after)
     shift = shift_s * actions.scene_fps()
@@ -97,8 +99,11 @@ def _copy(curves: list[FCurve], action: Any, owner: Owner, is_new: bool) -> None
         action.id_root = owner.id_type
     for curve in curves:
         group = curve.group.name if curve.group else ""
+        cycles = []
         if old := holder.fcurves.find(curve.data_path, index=curve.array_index):
             group = old.group.name if old.group else ""
+            repeating = (each for each in old.modifiers if each.type == "CYCLES")
+            cycles = [{name: getattr(each, name) for name in _CYCLE_FIELDS} for each in repeating]
             holder.fcurves.remove(old)
         points = np.empty(2 * len(curve.keyframe_points), dtype=np.float32)
         curve.keyframe_points.foreach_get("co", points)
@@ -108,4 +113,8 @@ def _copy(curves: list[FCurve], action: Any, owner: Owner, is_new: bool) -> None
         copy.keyframe_points.add(len(points) // 2)
         copy.keyframe_points.foreach_set("co", points)
         copy.keyframe_points.foreach_set("interpolation", [actions.LINEAR] * (len(points) // 2))
+        for settings in cycles:  # Or this bone would stop while the unedited ones go on.
+            modifier = copy.modifiers.new("CYCLES")
+            for name, value in settings.items():
+                setattr(modifier, name, value)
         copy.update()

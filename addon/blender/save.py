@@ -193,6 +193,9 @@ def _present(chosen: Sequence[Take]) -> None:
     for take in chosen:
         if not take.action.library:
             take.action.name = take.name
+    found, default = takes.of_scene()
+    if bpy.data.filepath and found and found[default].action == chosen[0].action:
+        return  # It may be playing from the NLA, which an assigned action would cover.
     for owner, action in chosen[0].plays.items():
         playing = actions.assigned(owner)
         if playing != action and not owner.library:

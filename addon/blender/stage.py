@@ -136,10 +136,15 @@ def _reset(copy: Any, first_values: Mapping[tuple[str, int], float]) -> None:
         copy.data.pose_position = "POSE"
         for channel, neutral in channels.NEUTRAL.items():
             copy.pose.bones.foreach_set(channel, neutral * len(copy.pose.bones))
-    for (path, index), value in first_values.items():
+    set_values(copy, first_values)
+
+
+def set_values(block: Any, values: Mapping[tuple[str, int], float]) -> None:
+    """Set properties by data path and index."""
+    for (path, index), value in values.items():
         # A curve may outlive its property, or animate one that Python cannot set by number.
         with suppress(ValueError, TypeError, AttributeError, IndexError, KeyError):
-            _set(copy, path, index, value)
+            _set(block, path, index, value)
 
 
 def _set(block: Any, path: str, index: int, value: float) -> None:

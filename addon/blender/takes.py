@@ -62,6 +62,22 @@ def of_object(obj: Object, action: Action) -> Take:
     return Take(action.name, plays)
 
 
+def editable(take: Take) -> Take:
+    """The take with its linked actions made local. Their library stays as it is."""
+    local = {a: a.make_local() if a.library else a for a in dict.fromkeys(take.plays.values())}
+    return Take(take.name, {owner: local[action] for owner, action in take.plays.items()})
+
+
+def with_twins(take: Take, objects: Iterable[Object]) -> Take:
+    """The take on every one of `objects` that has its action, as duplicates of a character do."""
+    twins: dict[Owner, Action] = {
+        obj: take.action
+        for obj in objects
+        if actions.assigned(obj) == take.action and _moves_something(take.action, obj)
+    }
+    return Take(take.name, take.plays | twins)
+
+
 def of_scene() -> tuple[list[Take], int]:
     """The takes of the file that `files.open_file` opened, and the index of the default one."""
     by_action, active = _of_actions()
