@@ -1,10 +1,11 @@
 """Writing the source's weights, shape keys and attributes to the target, along a map."""
 
+from collections.abc import Collection
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action
+from bpy.types import Action, Object
 
 from ..errors import MotionwrightError
 from ..motion.arrays import Floats
@@ -32,22 +33,29 @@ def require_writable(source: Body, target: Body) -> None:
 
 
 def apply(
-    found: Correspondence, source: Body, target: Body, options: CarryOptions
-) -> tuple[Carried, dict[Action, Action]]:
-    """Carry the data over. Returns what was done, and the copies that were made of actions."""
+    found: Correspondence,
+    source: Body,
+    target: Body,
+    options: CarryOptions,
+    offered: Collection[Action] | None = None,
+) -> tuple[Carried, dict[Action, Action], tuple[str, ...]]:
+    """Carry the data over. Returns what was done, the copies made of actions, and warnings.
+
+    `offered` are the actions that came with the source, where that is known.
+    """
     require_writable(source, target)
     for obj in target.objects:
         if (mesh := meshes.data(obj)).users - mesh.use_fake_user > 1:
             obj.data = mesh.copy()  # or its other users would change too
     kept: list[str] = []
-    rig = source.armature
+    rig, old_rig = source.armature, target.armature
     weights: dict[str, Floats] = {}
     bones: dict[str, Floats] = {}
     if "weights" in options.kinds:
         weights, bones = _weights(found, source, target, options, kept)
-    keys = (
-        _shape_keys(found, source, target, options, kept) if "shape-keys" in options.kinds else ()
-    )
+    keys: tuple[str, ...] = ()
+    if "shape-keys" in options.kinds:
+        keys = _shape_keys(found, source, target, options, kept, weights.keys())
     attributes = (
         _attributes(found, source, target, options, kept) if "attributes" in options.kinds else ()
     )
@@ -58,7 +66,7 @@ def apply(
     bound = None
     copies: dict[Action, Action] = {}
     if rig and bones and options.armature != "none":
-        bound, copies = rig_target(found, source, target, rig, bones, options)
+        bound, copies = rig_target(found, source, target, rig, bones, options, offered)
     bpy.context.view_layer.update()  # type: ignore[union-attr]
     carried = Carried(
         vertex_groups=tuple(weights),
@@ -69,7 +77,20 @@ def apply(
         actions=tuple(action.name for action in copies.values()),
         kept=tuple(kept),
     )
-    return carried, copies
+    left_behind = _left_behind(old_rig) if bound and old_rig and old_rig != rig else ()
+    return carried, copies, (*_unweighted(bones), *left_behind)
+
+
+def _unweighted(bones: dict[str, Floats]) -> tuple[str, ...]:
+    count = np.count_nonzero(~np.any([*bones.values()], axis=0)) if bones else 0
+    text = f"No bone moves {count:,} of the target's vertices: the source has no weights there"
+    return (text,) if count else ()
+
+
+def _left_behind(old_rig: Object) -> tuple[str, ...]:
+    names = ", ".join(sorted(f'"{obj.name}"' for obj in old_rig.children if obj.type == "MESH"))
+    text = f'The old armature "{old_rig.name}" still holds {names}, which will not follow the body'
+    return (text,) if names else ()
 
 
 def _weights(
@@ -112,7 +133,12 @@ def _drop_old_skin(target: Body) -> None:
 
 
 def _shape_keys(
-    found: Correspondence, source: Body, target: Body, options: CarryOptions, kept: list[str]
+    found: Correspondence,
+    source: Body,
+    target: Body,
+    options: CarryOptions,
+    kept: list[str],
+    carried_groups: Collection[str],
 ) -> tuple[str, ...]:
     originals, existing = _key_blocks(source), _key_blocks(target)
     keys = source.shape_keys()
@@ -120,12 +146,16 @@ def _shape_keys(
         kept += [name for name in existing if keys.pop(name, None) is not None]
     frames = carry.local_frames(found) if keys else None
     for name, offsets in keys.items():
+        mask = originals[name].vertex_group
+        if mask in source.group_names() and mask not in carried_groups:
+            offsets, mask = offsets * source.weights([mask]), ""
         for obj, rows in target.split(carry.carry_offsets(found, offsets, frames)):
             if rows.any() or len(target.objects) == 1 or name in existing:
                 key = meshes.write_shape_key(obj, name, rows @ np.linalg.inv(linear(obj)).T)
                 # The minimum is set twice, as each end of the slider limits the other.
-                for field in ("slider_min", "slider_max", "slider_min", "vertex_group", "mute"):
+                for field in ("slider_min", "slider_max", "slider_min", "mute"):
                     setattr(key, field, getattr(originals[name], field))
+                key.vertex_group = mask
     return tuple(keys)
 
 
@@ -143,7 +173,9 @@ def _attributes(
         own = transfer_attributes.kinds(mesh)
         kinds = own | kinds
         parts.append({name: transfer_attributes.read(mesh, name) for name in own})
-    values = source.joined(parts)
+    # A mesh without a colour is drawn as if it were white, not clear black.
+    white = {name: 1.0 for name, kind in kinds.items() if kind.data_type.endswith("COLOR")}
+    values = source.joined(parts, white)
     for obj in target.objects:
         mesh = meshes.data(obj)
         replaceable = transfer_attributes.kinds(mesh) if options.replace else {}

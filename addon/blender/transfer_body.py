@@ -1,6 +1,6 @@
 """One or more mesh objects as one body, whose V vertices are theirs, one object after another."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,16 +52,19 @@ class Body:
         ends = np.cumsum([len(meshes.data(obj).vertices) for obj in self.objects])
         return zip(self.objects, np.split(values, ends[:-1]), strict=True)
 
-    def joined(self, parts: Sequence[dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
-        """Each object's named rows, as (V, ...) by name, with zeros where an object has none."""
+    def joined(
+        self, parts: Sequence[dict[str, NDArray[Any]]], fills: Mapping[str, float] | None = None
+    ) -> dict[str, NDArray[Any]]:
+        """Each object's named rows, as (V, ...) by name. One without gets zeros, or `fills`."""
         result = {}
         for name in dict.fromkeys(name for part in parts for name in part):
             like = next(part[name] for part in parts if name in part)
             rows = []
             for obj, part in zip(self.objects, parts, strict=True):
-                zeros = np.zeros((len(meshes.data(obj).vertices), *like.shape[1:]), like.dtype)
-                own = part.get(name, zeros)
-                rows.append(own if own.shape == zeros.shape else zeros)
+                shape = (len(meshes.data(obj).vertices), *like.shape[1:])
+                blank = np.full(shape, (fills or {}).get(name, 0), like.dtype)
+                own = part.get(name, blank)
+                rows.append(own if own.shape == shape else blank)
             result[name] = np.concatenate(rows)
         return result
 

@@ -1,26 +1,31 @@
 """A transfer between two files. It replaces the scene: run it in a child."""
 
+import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
-from bpy.types import Object
+from bpy.types import Action, Object
 
 from ..errors import MotionwrightError
 from ..files import require_file
-from ..formats.mesh import is_plain_mesh, read_mesh
-from ..formats.mesh_data import COLOUR, PolygonMesh
-from ..formats.options import ReadOptions
 from ..progress import Progress, part
 from ..skin.maps.options import Carried
 from ..skin.maps.request import TransferRequest, TransferResult
-from . import actions, files, importers, meshes, takes, transfer
+from . import actions, files, meshes, takes, transfer, transfer_session
 from .rig import Rig
 from .transfer_body import Body
+from .transfer_session import Staged
+
+
+@dataclass(frozen=True)
+class _Source:
+    body: Body
+    brought: dict[Any, str]
+    """The objects and actions that came from its file, with their names there."""
+    fps: float
 
 
 def run(request: TransferRequest, progress: Progress) -> TransferResult:
@@ -30,62 +35,97 @@ def run(request: TransferRequest, progress: Progress) -> TransferResult:
             f"cannot be written: use one of {' '.join(files.SAVES)}", request.out
         )
     progress(0, "Reading the meshes")
-    if _is_blend(request.dst):
-        files.open_file(request.dst, request.reading)
-    else:
-        files.reset()
-        _add(request.dst, request.reading)
-    scene: Any = bpy.context.scene
-    target = _choose(list(scene.objects), request.dst_objects, request.dst)
-    before = {*bpy.data.objects, *bpy.data.actions}
-    source, source_names = _add_source(request)
-    brought = {*bpy.data.objects, *bpy.data.actions} - before
-    take_names = {take.action: take.name for take in takes.of_scene()[0]}
+    with tempfile.TemporaryDirectory() as folder:
+        staged = transfer_session.stage(request.src, request.dst, request.reading, Path(folder))
+        warnings = transfer_session.open_alone(request.dst, request.reading)
+        scene: Any = bpy.context.scene
+        target = _choose(list(scene.objects), request.dst_objects, request.dst)
+        own_actions = set(bpy.data.actions)
+        added = _add_source(request, staged)
+    source = added.body
 
     found = request.match(source.surface(), target.surface(), part(progress, 0.1, 0.8))
+    source_names = [added.brought.get(obj, obj.name) for obj in source.objects]
     result = TransferResult.of(found, source_names, [obj.name for obj in target.objects])
-    result = replace(result, warnings=(*source.warnings(), *target.warnings()))
+    result = replace(result, warnings=(*warnings, *source.warnings(), *target.warnings()))
     if not request.out or not request.accepts(found.distortion_pct):
         return result
     progress(0.8, "Carrying the data")
     old_rig = target.armature
+    offered = [block for block in added.brought if isinstance(block, Action)]
     try:
-        carried, copies = transfer.apply(found, source, target, request.carry)
+        carried, copies, warnings = transfer.apply(
+            found, source, target, request.carry, offered if added.brought else None
+        )
     except MotionwrightError as error:
         raise MotionwrightError(error.message, request.dst) from None
     request.require_news(carried)
-    names = {copy: take_names.get(action, action.name) for action, copy in copies.items()}
-    _remove_source(target, brought, old_rig, carried)
+    names = {copy: added.brought.get(action, action.name) for action, copy in copies.items()}
+    _remove_source(target, set(added.brought), old_rig, carried)
+    _join_rates(own_actions, added.fps)
+    staying = {*bpy.data.objects, *bpy.data.actions}
+    for block, name in {**added.brought, **names}.items():
+        if block in staying and name not in _namesakes(block):
+            _rename({block: name})
     for copy, name in names.items():
-        if name not in bpy.data.actions:
-            copy.name = name
         actions.stash(target.armature, copy, name)  # type: ignore[arg-type]
+    if carried.armature and target.armature:
+        carried = replace(carried, armature=target.armature.name)
     progress(0.9, "Saving")
-    result = replace(result, warnings=(*result.warnings, *_lost(target, carried, request.out)))
-    files.save_file(request.out, colours=True)
-    return replace(result, carried=replace(carried, actions=tuple(names.values())))
+    warnings += (*_lost(target, carried, request.out),)
+    warnings += files.save_file(
+        request.out, animations=_in_order(own_actions, staged), colours=True
+    )
+    carried = replace(carried, actions=tuple(names.values()))
+    return replace(result, carried=carried, warnings=(*result.warnings, *warnings))
 
 
-def _add_source(request: TransferRequest) -> tuple[Body, list[str]]:
-    """The source, and the names that its objects have in their own file."""
+def _add_source(request: TransferRequest, staged: Staged) -> _Source:
     scene: Any = bpy.context.scene
-    if _is_blend(request.src) and require_file(request.src).samefile(request.dst):
+    if transfer_session.is_blend(request.src) and require_file(request.src).samefile(request.dst):
         if not (request.src_objects and request.dst_objects):
             raise MotionwrightError(
                 "within one file, give --src-object and --dst-object", request.src
             )
         source = _choose(list(scene.objects), request.src_objects, request.src)
-        return source, [obj.name for obj in source.objects]
+        return _Source(source, {}, actions.scene_fps())
     # The source's objects must keep their names until they are chosen, and the target's for good.
     own_names = {block: block.name for block in (*bpy.data.objects, *bpy.data.actions)}
     _rename({block: f".target {index}" for index, block in enumerate(own_names)})
-    source = _choose(_add(request.src, request.reading), request.src_objects, request.src)
-    names = [obj.name for obj in source.objects]
+    objects, fps = transfer_session.add(staged.path)
+    source = _choose(objects, request.src_objects, request.src)
+    names: dict[Any, str] = {obj: obj.name for obj in bpy.data.objects}
+    names |= {each: staged.take_names.get(each.name, each.name) for each in bpy.data.actions}
+    brought = {block: name for block, name in names.items() if block not in own_names}
     taken = set(own_names.values())
-    blocks = (*bpy.data.objects, *bpy.data.actions)
-    _rename({block: f"{block.name} (source)" for block in blocks if block.name in taken})
+    _rename({block: f"{block.name} (source)" for block in brought if block.name in taken})
     _rename(own_names)
-    return source, names
+    return _Source(source, brought, fps)
+
+
+def _join_rates(own_actions: set[Action], source_fps: float) -> None:
+    """The scene keeps its rate if any of its own actions are left, and else takes the source's."""
+    present, fps = set(bpy.data.actions), actions.scene_fps()
+    if not (new := present - own_actions) or fps == source_fps:
+        return
+    if present & own_actions:
+        transfer_session.retime(new, fps / source_fps)
+    else:
+        actions.set_scene_fps(source_fps)
+
+
+def _in_order(own_actions: set[Action], staged: Staged) -> list[takes.Take]:
+    """The target's takes, its default first, then the source's as its file has them."""
+    found, default = takes.of_scene()
+    places = {name: place for place, name in enumerate(dict.fromkeys(staged.take_names.values()))}
+    own = [take for take in found if take.action in own_actions]
+    new = [take for take in found if take.action not in own_actions]
+    own.sort(key=lambda take: take is not found[default])
+    return own + sorted(new, key=lambda take: (places.get(take.name, 0), take.name))
+
+
+def _namesakes(block: Any) -> Any:
+    return bpy.data.actions if isinstance(block, Action) else bpy.data.objects
 
 
 def _lost(target: Body, carried: Carried, out: str) -> list[str]:
@@ -99,82 +139,10 @@ def _lost(target: Body, carried: Carried, out: str) -> list[str]:
     return [f"Blender's exporter may leave out {', '.join(lost)}: {advice}"] if lost else []
 
 
-def _is_blend(path: str) -> bool:
-    return Path(path).suffix.lower() == ".blend"
-
-
 def _rename(names: dict[Any, str]) -> None:
     for block, name in names.items():
         if not block.library:
             block.name = name
-
-
-def _add(path: str, reading: ReadOptions) -> list[Object]:
-    if _is_blend(path):
-        added = _append(path)
-    else:
-        added = [_add_plain(path)] if is_plain_mesh(path) else files.import_file(path, reading)
-    bpy.context.view_layer.update()  # type: ignore[union-attr]
-    return added
-
-
-def _append(path: str) -> list[Object]:
-    """The objects of a .blend's first scene, with its actions and its rate."""
-    file = require_file(path).absolute()
-    scene: Any = bpy.context.scene
-    libraries: Any = bpy.data.libraries
-    try:
-        with libraries.load(str(file)) as (there, here):
-            here.scenes, here.actions = there.scenes[:1], there.actions
-    except OSError as error:
-        raise MotionwrightError(f"Blender cannot read it: {error}", path) from None
-    added = [obj for other in here.scenes for obj in other.objects]
-    for obj in added:
-        scene.collection.objects.link(obj)
-    for other in here.scenes:
-        actions.set_scene_fps(actions.scene_fps(other))
-        bpy.data.scenes.remove(other)
-    return added
-
-
-def _add_plain(path: str) -> Object:
-    """One object whose vertices are numbered as in the file, and as without Blender."""
-    plain = read_mesh(path)
-    file = Path(path).absolute()
-    before = set(bpy.data.objects)
-    if file.suffix.lower() == ".obj":  # Blender's importer brings materials and UV maps too.
-        importers.operate("wm.obj_import", filepath=str(file), use_split_objects=False)
-    elif file.suffix.lower() == ".ply":
-        with suppress(MotionwrightError):
-            importers.operate("wm.ply_import", filepath=str(file))
-    added = list(set(bpy.data.objects) - before)
-    if len(added) == 1:
-        points = meshes.positions(meshes.data(added[0]))
-        tolerance = 1e-5 * np.abs(plain.vertices).max()
-        if points.shape == plain.vertices.shape and np.allclose(
-            points, plain.vertices, 0, tolerance
-        ):
-            return added[0]
-    obj = _build(file.stem, plain)
-    if file.suffix.lower() == ".obj":
-        obj.rotation_euler.x = np.pi / 2  # Y up, as the importer takes it
-    bpy.data.batch_remove(added)
-    return obj
-
-
-def _build(name: str, plain: PolygonMesh) -> Object:
-    mesh: Any = bpy.data.meshes.new(name)
-    faces = np.split(plain.corners, np.cumsum(plain.sizes)[:-1])
-    mesh.from_pydata(
-        plain.vertices.tolist(), [], [face.tolist() for face in faces if len(face) > 2]
-    )
-    mesh.validate()
-    if COLOUR in plain.attributes:
-        colours = mesh.color_attributes.new(COLOUR, "FLOAT_COLOR", "POINT")
-        colours.data.foreach_set("color_srgb", plain.attributes[COLOUR].astype(np.float32).ravel())
-    obj = bpy.data.objects.new(name, mesh)
-    bpy.context.scene.collection.objects.link(obj)  # type: ignore[union-attr]
-    return obj
 
 
 def _choose(objects: list[Object], names: Sequence[str], path: str) -> Body:

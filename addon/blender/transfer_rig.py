@@ -1,5 +1,6 @@
 """An armature for the target: the source's own, or a copy fitted to it, with the same actions."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +29,7 @@ def rig_target(
     rig: Object,
     weights: dict[str, Floats],
     options: CarryOptions,
+    offered: Collection[Action] | None,
 ) -> tuple[Object, dict[Action, Action]]:
     """Bind the target. Returns its armature, and the copy made for it of each action of `rig`."""
     bones = bones_of(rig)
@@ -47,7 +49,7 @@ def rig_target(
     is_unposed = options.rest_pose == "source"
     try:
         _place_bones(copy, bones, fit, is_unposed)
-        originals = actions.actions_of(rig) if options.actions else []
+        originals = _actions_for(rig, offered) if options.actions else []
         clips = [_fitted_clip(read.read_clip(rig, a), rig, copy, fit) for a in originals]
     except BaseException:
         bpy.data.batch_remove([copy, copy.data])
@@ -63,6 +65,26 @@ def rig_target(
         action: write.write_action(copy, clip, f"{action.name} ({name})", assign=False)
         for action, clip in zip(originals, clips, strict=True)
     }
+
+
+def _actions_for(rig: Object, offered: Collection[Action] | None) -> list[Action]:
+    """Without those made for bones of the same names in another rest pose, as a fitted copy's."""
+    fitting = actions.actions_of(rig)
+    if offered is not None:
+        return [action for action in fitting if action in offered]
+    others = [obj for obj in bpy.data.objects if obj.pose and not _rests_alike(obj, rig)]
+    foreign = {holder.action for obj in others for holder in actions.uses(obj)}
+    for action in fitting if actions.HAS_SLOTS else ():
+        if actions.slot_for(action, rig).name_display in [obj.name for obj in others]:
+            foreign.add(action)
+    foreign -= {holder.action for holder in actions.uses(rig)}
+    return [action for action in fitting if action not in foreign]
+
+
+def _rests_alike(one: Object, other: Object) -> bool:
+    rests = {bone.name: bone.matrix_local for bone in bones_of(one)}
+    shared = (bone for bone in bones_of(other) if bone.name in rests)
+    return all(np.allclose(rests[bone.name], bone.matrix_local, atol=1e-3) for bone in shared)
 
 
 def _origin(body: Body) -> Floats:
@@ -113,6 +135,7 @@ def _copy(rig: Any, name: str, offset: Floats) -> Any:
     copy.animation_data_clear()
     copy.data.animation_data_clear()
     copy.data.pose_position = "POSE"
+    copy.constraints.clear()
     copy.matrix_world = Matrix.Translation(offset.tolist()) @ rig.matrix_world
     for bone in copy.pose.bones:
         bone.matrix_basis = Matrix()

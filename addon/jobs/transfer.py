@@ -27,6 +27,13 @@ def transfer_files(request: TransferRequest, progress: Progress = silent) -> Tra
         others = [*inputs, *filter(None, [request.out])]
         if Path(request.map_out).resolve() in [Path(path).resolve() for path in others]:
             raise MotionwrightError("the map would overwrite this file", request.map_out)
+    if request.out and Path(request.out).exists():
+        # What is written is the target's file, so the source would be gone.
+        is_source, is_target = map(Path(request.out).samefile, (request.src, request.dst))
+        if is_source and not is_target:
+            raise MotionwrightError(
+                "this input would be overwritten: choose another --out", request.src
+            )
     is_plain = is_plain_mesh(request.src) and is_plain_mesh(request.dst)
     result: TransferResult
     if is_plain and (not request.out or is_plain_mesh(request.out)):

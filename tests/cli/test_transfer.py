@@ -47,6 +47,7 @@ def test_the_gate_fails_a_bad_map_and_writes_no_mesh(files, tmp_path):
     [
         ("--landmarks", "marks.txt", "marks.txt: entry 1 of the landmarks names vertex 99999"),
         ("--map-out", "target.off", "target.off: the map would overwrite"),
+        ("--out", "source.ply", "source.ply: this input would be overwritten"),
         ("--out", "out.obj", "out.obj: cannot hold"),
         ("--map-in", "absent.txt", "absent.txt: no such file"),
     ],
@@ -56,6 +57,13 @@ def test_bad_input_exits_2_and_names_its_file(files, tmp_path, flag, name, cause
     result = run("transfer", *files[2], flag, tmp_path / name)
     assert result.code == 2
     assert cause in result.err
+
+
+def test_a_source_with_nothing_to_carry_exits_2(files, tmp_path):
+    words = ("--src", tmp_path / "target.off", "--dst", tmp_path / "target.off")
+    result = run("transfer", *words, "--out", tmp_path / "out.ply")
+    assert result.code == 2
+    assert "has no weights or shape keys or attributes to carry" in result.err
 
 
 def test_the_statue_gets_a_rig_and_the_walk(bpy, tmp_path):

@@ -113,6 +113,54 @@ def test_a_target_in_the_same_place_is_bound_to_the_same_armature(addon, walker)
         addon.ops.motionwright.transfer()
 
 
+def test_a_shape_key_stays_masked_without_its_vertex_group(addon, walker):
+    from motionwright.blender import meshes
+
+    copy, points = bare_copy(addon, walker), meshes.positions(walker.data)
+    left = points[:, 0] > 0.1
+    walker.vertex_groups.new(name="Left").add(np.flatnonzero(left).tolist(), 1, "REPLACE")
+    meshes.write_shape_key(walker, "Lift", np.full_like(points, 0.1)).vertex_group = "Left"
+    choose(addon, walker, copy).weights = False
+    addon.ops.motionwright.transfer()
+    assert np.array_equal(meshes.read_shape_keys(copy)["Lift"][:, 2] > 0.05, left)
+
+
+def test_a_source_mesh_without_the_colour_counts_as_white(addon, walker):
+    copy, patch = bare_copy(addon, walker), addon.data.objects.new("Patch", walker.data.copy())
+    patch.data.clear_geometry()
+    corners = [walker.data.vertices[at].co * 1.001 for at in walker.data.polygons[0].vertices]
+    patch.data.from_pydata(corners, [], [range(len(corners))])
+    patch.data.color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
+    addon.context.scene.collection.objects.link(patch)
+    patch.modifiers.new("Armature", "ARMATURE").object = walker.find_armature()
+    chosen = choose(addon, walker.find_armature(), copy)
+    chosen.aligned, chosen.refine, chosen.weights = True, False, False
+    addon.ops.motionwright.transfer()
+    assert copy.data.attributes["Paint"].data[500].color[:] == pytest.approx((1, 1, 1, 1))
+
+
+def test_a_fitted_armature_gets_no_constraint_and_no_other_copys_actions(addon, walker):
+    from motionwright.blender import meshes
+
+    rig = walker.find_armature()
+    rig.constraints.new("LIMIT_LOCATION").use_max_x = True
+    for place in (2, 4):
+        copy = bare_copy(addon, walker)
+        copy.location.x, copy.scale = place, (1.5, 1.5, 1.5)
+        before = meshes.evaluated_positions(copy)
+        choose(addon, rig, copy)
+        addon.ops.motionwright.transfer()
+        assert meshes.evaluated_positions(copy) == pytest.approx(before, abs=1e-4)
+    assert len(addon.data.actions) == 3
+
+
+def test_vertices_that_no_bone_moves_are_reported(addon, walker, capfd):
+    walker.vertex_groups.remove(walker.vertex_groups["Head"])
+    choose(addon, walker, bare_copy(addon, walker))
+    addon.ops.motionwright.transfer()
+    assert "No bone moves" in "".join(capfd.readouterr())
+
+
 def test_matching_paints_both_meshes_and_leaves_nothing_behind(addon, walker):
     from motionwright.ui.transfer import state
 

@@ -62,6 +62,9 @@ class TransferRequest:
                 " add --replace to overwrite",
                 self.dst,
             )
+        if carried.is_empty:
+            kinds = " or ".join(self.carry.kinds).replace("-", " ")
+            raise MotionwrightError(f"it has no {kinds} to carry", self.src)
 
 
 @dataclass(frozen=True)

@@ -93,11 +93,13 @@ class Transfer(_Matching):
         source, target = _bodies(context)
         if not _is_of(result.found, source.surface(), target.surface()):
             raise MotionwrightError("The meshes changed while they were matched. Try again")
-        carried, _ = transfer.apply(result.found, source, target, settings.carry_options(context))
+        options = settings.carry_options(context)
+        carried, _, warnings = transfer.apply(result.found, source, target, options)
         kept = f"The target keeps its own {', '.join(carried.kept)}: turn on Replace Existing"
         if carried.is_empty:
             raise MotionwrightError(kept if carried.kept else "The source has nothing to carry")
-        for warning in (*source.warnings(), *target.warnings(), *([kept] if carried.kept else ())):
+        warnings += (*source.warnings(), *target.warnings(), *([kept] if carried.kept else ()))
+        for warning in warnings:
             self.report({"WARNING"}, warning)
         if not result.found.doubts:
             settings.of(context).overlay = "none"
