@@ -10,6 +10,7 @@ from .options import MAX_MADE_UP, require_within_limits
 
 DEFAULT_FPS = 30.0
 COMMON_RATES = (30.0, 24.0, 25.0, 60.0, 50.0, 48.0, 120.0, 100.0)
+_NTSC_RATES = (24, 30, 48, 60, 120)  # each divided by 1.001
 SAME_TIME_S = 2e-5
 _ON_FRAME = 0.03  # of a frame: times rounded to milliseconds still count
 
@@ -43,9 +44,18 @@ def _rate(keys: Floats) -> float:
     middle = np.sort(steps)[[(len(steps) - 1) // 2, len(steps) // 2]]
     typical = float(middle.sum()) / 2  # np.median would import numpy.ma, which takes 15 ms
     baked = fitted(typical) if len(keys) > 5 or typical < 0.045 else []
+    # In under a second 29.97 strays too little from 30 to fall off its frames.
+    if baked and baked[0] in _NTSC_RATES and _lies_exactly(elapsed, baked[0] / 1.001):
+        baked = [round(baked[0] / 1.001, 3)]
     finer = [] if baked and steps.min() * baked[0] > 0.9 else fitted(float(steps.min()))[:1]
     for rate in (*baked, *(rate for rate in COMMON_RATES if rate <= 60), *finer):
         frames = elapsed * rate
         if np.all(np.abs(frames - np.round(frames)) < _ON_FRAME) and steps.min() * rate > 0.5:
             return float(rate)
     return float(round(1 / typical)) if 1 / 240.5 < typical <= 0.1 else DEFAULT_FPS
+
+
+def _lies_exactly(elapsed: Floats, rate: float) -> bool:
+    """Whether the keys are on frames as closely as single precision lets them be."""
+    frames = elapsed * rate
+    return bool(np.all(np.abs(frames - np.round(frames)) < 2e-4))
