@@ -12,8 +12,8 @@ import bpy
 from ..errors import MotionwrightError
 from ..files import PathLike, atomic_path, require_file
 from ..formats.options import ReadOptions
-from . import exporters, importers, replaced, stage, takes
-from .rig import key_of
+from . import actions, exporters, importers, replaced, stage, takes
+from .rig import bones_of, key_of, with_ancestors
 
 USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
 _IMPORTERS: dict[str, Callable[[Path, ReadOptions], None]] = {
@@ -109,6 +109,7 @@ def save_file(
             return ()
         chosen = exporters.arrange(exported_objects() if objects is None else objects, animations)
         warnings = () if suffix in USD_SUFFIXES else exporters.spare_shape_keys()
+        warnings += _moving_parents(chosen)
         with atomic_path(path) as staged:
             # Exporters add their own suffix to one that is not in lower case.
             written = staged.with_suffix(suffix)
@@ -120,6 +121,19 @@ def save_file(
     except MotionwrightError as error:
         raise type(error)(error.message, path) from None
     return warnings
+
+
+def _moving_parents(chosen: Sequence[takes.Take]) -> tuple[str, ...]:
+    """In a .blend, and as we read it, a parent plays along with every take. In an export not."""
+    carried = (
+        f"{above.name!r} carries {obj.name!r} with an action of its own, {own.name!r}, whose motion"
+        " is no part of that rig's clips"
+        for take in (chosen if bpy.data.filepath else ())
+        for obj in filter(bones_of, take.objects)
+        for above in with_ancestors([obj])
+        if above not in take.plays and (own := actions.assigned(above))
+    )
+    return tuple(dict.fromkeys(carried))
 
 
 def _save_blend(path: Path, home: Path) -> None:

@@ -180,12 +180,12 @@ def _added(clip: Clip) -> Take:
 def _save(chosen: Sequence[Take], out: str, home: str) -> list[str]:
     if _is_blend(out) and chosen:
         _present(chosen)
-    files.save_file(out, animations=chosen, home=home)
+    warnings = list(files.save_file(out, animations=chosen, home=home))
     if Path(out).suffix.lower() in files.USD_SUFFIXES and len(chosen) > 1:
-        return [
+        warnings.append(
             f"USD holds one clip; {chosen[0].name!r} was written, and {len(chosen) - 1} left out"
-        ]
-    return []
+        )
+    return warnings
 
 
 def _present(chosen: Sequence[Take]) -> None:
@@ -193,10 +193,9 @@ def _present(chosen: Sequence[Take]) -> None:
     for take in chosen:
         if not take.action.library:
             take.action.name = take.name
-    found, default = takes.of_scene()
-    if bpy.data.filepath and found and found[default].action == chosen[0].action:
-        return  # It may be playing from the NLA, which an assigned action would cover.
     for owner, action in chosen[0].plays.items():
+        if bpy.data.filepath and takes.now_playing(owner)[:1] == [action]:
+            continue  # It may be playing from the NLA, which an assigned action would cover.
         playing = actions.assigned(owner)
         if playing != action and not owner.library:
             if playing and not playing.library:

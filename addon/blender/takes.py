@@ -97,14 +97,14 @@ def _of_actions() -> tuple[list[Take], int]:
     joined = {a for take in takes for a in take.plays.values() if a != take.action}
     takes = [take for take in takes if take.action not in joined]
     for owner in owners(objects):
-        for playing in _playing(owner):
+        for playing in now_playing(owner):
             for index, take in enumerate(takes):
                 if take.plays.get(owner) == playing:
                     return takes, index
     return takes, 0
 
 
-def _playing(owner: Owner) -> list[Action]:
+def now_playing(owner: Owner) -> list[Action]:
     """The assigned action, then those that the NLA plays, from the top track down."""
     tracks = list(owner.animation_data.nla_tracks) if owner.animation_data else []
     strips = [s for track in tracks[::-1] if not track.mute for s in track.strips if not s.mute]

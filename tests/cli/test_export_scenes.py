@@ -180,3 +180,36 @@ def test_an_action_in_the_nla_is_fixed_where_it_plays(bpy, rigs, rig, tmp_path):
     data.action = None
     data = fixed(bpy, rigs, tmp_path).animation_data
     assert (data.action, data.nla_tracks[0].strips[0].action.name) == (None, "Sway")
+
+
+def carry(rigs, rig):
+    """Hang the rig from an empty that travels, with an action of its own."""
+    rig.parent = rigs.add("Mover")
+    rigs.key(rig.parent, "location", {FIRST: (0, 0, 0), LAST: (0, -1, 0)})
+
+
+def test_travel_on_a_parent_is_taken_out_in_the_scene(bpy, rigs, rig, tmp_path):
+    carry(rigs, rig)
+    hips = played(bpy, fixed(bpy, rigs, tmp_path), "Hips")
+    assert hips[-1] == pytest.approx(hips[0], abs=1e-4)
+
+
+def test_a_conversion_warns_of_what_its_export_leaves_out(bpy, rigs, rig, tmp_path):
+    carry(rigs, rig)
+    bpy.data.objects["Body"].modifiers.new("Smooth", "SUBSURF")
+    src = rigs.save(tmp_path / "hero.blend")
+    result = run("convert", "--src", src, "--out", tmp_path / "hero.glb", "--json", "-")
+    modifier, parent = result.json["warnings"]
+    assert "'Smooth' was not applied" in modifier and "'Mover' carries 'Rig'" in parent
+
+
+def test_the_panel_fixes_a_prop_and_a_parent_along_with_the_rig(addon, rigs, rig):
+    carry(rigs, rig)
+    sword = rigs.body(None, "Sword")
+    sword.parent, sword.parent_type, sword.parent_bone = rig, "BONE", "Hips"
+    rigs.key(sword, "location", {FIRST: (0, 0, 0), LAST: (0.1, 0, 0)})
+    old = sword.animation_data.action
+    assert addon.ops.motionwright.fix_loop() == {"FINISHED"}
+    places = played(addon, sword)
+    assert places[-1] == pytest.approx(places[0], abs=1e-4)
+    assert old.use_fake_user

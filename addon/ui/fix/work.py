@@ -8,6 +8,7 @@ import bpy
 from bpy.types import Action, Context, Object
 
 from ...blender import actions, write
+from ...blender.layout import BlenderLayout
 from ...blender.plain_copy import plain_copy
 from ...edit import clean, cycles, loop
 from ...edit.clean import Cleaned
@@ -73,7 +74,16 @@ def put(context: Context, rig_uid: int, clip: Clip, name: str, on_copy: bool) ->
         layer: Any = context.view_layer
         layer.objects.active = obj
         obj.select_set(True)
-    return write.write_action(obj, clip, name)
+    return write.write_objects([obj, *_playing_along(obj, clip)], clip, name).action
+
+
+def _playing_along(rig: Object, clip: Clip) -> list[Object]:
+    """The clip's props and parents that have actions of their own, and so a share in the fix."""
+    layout = clip.source.layout
+    names = [owner for _, owner, _ in layout.joints] if isinstance(layout, BlenderLayout) else []
+    found = filter(None, map(bpy.data.objects.get, dict.fromkeys(names)))
+    moving = (obj for obj in found if obj != rig and not obj.pose and actions.assigned(obj))
+    return [obj for obj in moving if not write.why_not_keyable(obj)]
 
 
 def preview_cycle(context: Context, loop_clip: Clip) -> None:
