@@ -186,3 +186,18 @@ def test_a_travelling_object_and_shape_keys_on_the_rig_and_applied(addon, rig):
         scene.frame_set(15)
         assert_allclose(pose(addon, rig)[:, :3, 3], wanted, atol=1e-4)
         assert (left.value, right.value) == pytest.approx((0, 0.5), abs=1e-6)
+
+
+def test_apply_plays_what_was_shown_under_a_parent_that_moves(addon, rig):
+    scene = addon.context.scene
+    rig.parent = carrier = addon.data.objects.new("Carrier", None)
+    scene.collection.objects.link(carrier)
+    for frame in (0, 30):
+        carrier.location.y = -frame / 15
+        carrier.keyframe_insert("location", frame=frame)
+    scene.frame_set(12)
+    addon.ops.motionwright.augment_show_on_rig()
+    shown = pose(addon, rig)
+    addon.ops.motionwright.augment_apply()
+    scene.frame_set(12)
+    assert_allclose(pose(addon, rig), shown, atol=1e-4)

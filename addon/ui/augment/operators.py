@@ -22,7 +22,9 @@ class Apply(Operator):
     bl_label = "Apply"
 
     def run(self, context: Context) -> str:
-        from ...blender.write import why_not_keyable, write_action
+        from ...blender import actions
+        from ...blender.rig import with_ancestors
+        from ...blender.write import why_not_keyable, write_objects
 
         obj = active.require_armature(context)
         if reason := why_not_keyable(obj):
@@ -31,7 +33,12 @@ class Apply(Operator):
         ghosts = GHOSTS.now(context)
         draw = ghosts.draws[0]
         clip = draw.clip(ghosts.pivot)
-        action = write_action(obj, clip, f"{clip.name}_augmented")
+        # A parent that moves is part of the clip, so the draw has turned and retimed it too.
+        above = [parent for parent in with_ancestors([obj]) if parent != obj]
+        carriers = above if any(map(actions.assigned, above)) else []
+        if reason := next(filter(None, map(why_not_keyable, carriers)), None):
+            raise MotionwrightError(reason)
+        action = write_objects([obj, *carriers], clip, f"{clip.name}_augmented").action
         return f"Made {action.name}: {draw.caption}"
 
 
