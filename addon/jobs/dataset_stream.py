@@ -16,6 +16,7 @@ from ..learn.dataset_features import Features, TooShort, with_feet_in_order
 from ..learn.dataset_sample import Sample, plain_sample, sample_of
 from ..learn.harmonize import harmonize, roles_for, unit_name
 from ..learn.harmonize_compare import HIERARCHY_DIFFERS, channel_difference, hierarchy_difference
+from ..learn.mirror import root_in_pair
 from ..learn.stats import Moments, Stats
 from ..motion.clip import Clip
 from ..motion.roles import find_roles
@@ -101,7 +102,7 @@ class Tally:
                 f"pybvh knows {stored} of the {pairs} left/right pairs by name, so its mirror"
                 " would not swap the others: --harmonize stores them all"
             )
-        return found
+        return found + root_in_pair(self.lead.info)
 
 
 def stream(

@@ -20,7 +20,7 @@ from ..motion.clip import Clip
 from . import augment_follow, bridge
 from .augment_pipeline import pipeline_step, rng_for, steps_for
 from .augment_timing import Blend, Retiming, Rotations, timing
-from .mirror import SYMMETRIC, Mirror, find_mirror
+from .mirror import SYMMETRIC, Mirror, find_mirror, root_in_pair
 from .recipe import KINDS, Recipe, Step, as_recipe
 
 Pivot = Literal["origin", "start"]
@@ -91,6 +91,7 @@ class Sample:
         notes = []
         if not self.mirror.pairs:
             notes.append("no left and right bones were found, so none are swapped")
+        notes += root_in_pair(self.info)
         if not self.is_symmetric:
             share = self.mirror.errors.max() / self.mirror.size
             notes.append(

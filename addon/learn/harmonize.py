@@ -226,12 +226,21 @@ def _on_reference(
     mapped = {"bones": done.bones} if done.by == "role" else {}
     steps.append(Step("retarget", text, {**details, **mapped}))
     own_rig = _rig(clip, harmony)
+    if _is_reflected(own_rig) != _is_reflected(_rig(reference, harmony)):
+        warnings.append(
+            "a negative scale mirrors this skeleton or the reference's, so its left bones lie on"
+            " the right and the retargeted body is twisted: remove that scale"
+        )
     warnings += dropped_motion(clip, own_rig)
     if unused := [bone for bone in done.unused if bone in own_rig.names]:
         listed = ", ".join(unused[:3]) + f" and {len(unused) - 3} more" * (len(unused) > 3)
         warnings.append(f"the motion of {listed} is dropped: the reference has no such bones")
     kept = {name: getattr(clip.source, name) for name in ("path", "guesses", "warnings")}
     return replace(done.clip, source=replace(reference.source, **kept))
+
+
+def _is_reflected(rig: Rig) -> bool:
+    return bool(np.linalg.det(kinematics.joint_matrices(rig.pose, int(rig.joints[0]))[0]) < 0)
 
 
 def _incompatible(differences: Mapping[str, str], reference: Clip) -> Incompatible:

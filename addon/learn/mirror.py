@@ -119,6 +119,15 @@ def mirror_corrected(
     return pybvh_ml.convert_arrays(arrays, "quat", representation, euler_orders)
 
 
+def root_in_pair(info: SkeletonInfo) -> list[str]:
+    """A warning for limbs without a trunk, one of which the model hangs from the other."""
+    text = (
+        f"the root {info['joint_names'][0]} is one of a left/right pair, so a mirror is wrong:"
+        " --role pelvis=NAME makes what holds both the root, such as the armature"
+    )
+    return [text] * any(0 in pair for pair in info["lr_pairs"] or ())
+
+
 def step_arguments(mirror: Mirror) -> dict[str, object]:
     """For `pybvh_ml.mirror`."""
     return {

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pybvh
 import pytest
+from learn_figures import figure, in_object
 
 from motionwright.formats import bvh_write
 from motionwright.jobs.load import load
@@ -176,3 +177,12 @@ def test_a_collapsed_reference_is_named_as_the_cause(tmp_path):
     result = run("harmonize", WALK, "--out", tmp_path, "--reference", reference)
     assert result.code == 2 and "legs found with a knee: 0" in result.err
     assert f"the reference {reference}: position channels near zero" in result.out
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_rig_that_a_negative_scale_mirrors_is_warned_of(tmp_path, sign):
+    save(in_object(figure(), scale=(sign, 1, 1)), tmp_path / "figure.glb")
+    words = (tmp_path / "figure.glb", "--reference", SAMPLES / "walk.glb")
+    result = run("harmonize", *words, "--out", tmp_path / "out")
+    assert result.code == 0
+    assert ("a negative scale mirrors" in result.out + result.err) == (sign < 0)

@@ -18,8 +18,11 @@ from numpy.testing import assert_allclose
 
 from motionwright.jobs.load import load
 from motionwright.learn.augment import augment, draw, sample_of
+from motionwright.learn.bridge import rig_of
 from motionwright.learn.recipe import Recipe, Step
-from motionwright.motion import kinematics
+from motionwright.motion import kinematics, quat
+from motionwright.motion.clip import Clip
+from motionwright.motion.skeleton import Skeleton
 
 from support import shared
 
@@ -43,6 +46,22 @@ def test_real_rigs_reflect_and_twice_is_the_identity(name):
 @pytest.mark.parametrize("name", ["Blocking", "2H_Ranged_Reload", "Death_A_Pose"])
 def test_clips_that_hold_bones_off_their_rest(name):
     assert_reflects(load(shared("data/kaykit/Knight.glb"), name), atol=1e-5)
+
+
+def test_arms_without_a_trunk_need_a_root_that_holds_both():
+    sides = (("Left", 1), ("Right", -1))
+    names = [f"{side}{part}" for side, _ in sides for part in ("Arm", "ForeArm", "Hand")]
+    offsets = np.array([(0.25 * x, y, 0) for _, x in sides for y in (0, 0.03, -0.05)])
+    rest = Clip.at_rest(Skeleton.of(names, [-1, 0, 1, -1, 3, 4], offsets), 5)
+    turns = quat.from_rotvec(np.random.default_rng(0).normal(0, 0.3, (5, 6, 3)))
+    clip = in_object(replace(rest, rotations=turns))
+    assert "--role pelvis=NAME" in sample_of(clip).mirror_notes[0]
+
+    sample = sample_of(clip, rig_of(clip, roles={"pelvis": ["Armature"]}))
+    assert not sample.mirror_notes
+    was = kinematics.world_positions(clip)[:, other_side(clip.skeleton.names)]
+    now = kinematics.world_positions(draw(sample, MIRROR).clip())
+    assert_allclose(now, was * [-1, 1, 1], atol=1e-7)
 
 
 def test_an_fbx_rig_whose_rest_pose_is_a_frame_of_its_motion():
