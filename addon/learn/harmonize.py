@@ -16,7 +16,8 @@ from ..motion import axes, kinematics, quat, resample
 from ..motion.arrays import Floats, length
 from ..motion.clip import Clip
 from ..motion.roles import Overrides, Roles, find_roles
-from .bridge import Rig, dropped_motion, rig_of
+from .bridge import Rig, dropped_motion, rig_of, skeleton_info
+from .dataset_model import rest_of
 from .harmonize_compare import channel_difference, hierarchy_difference, tree_of
 from .mirror import direction
 
@@ -259,9 +260,10 @@ def _differences(clip: Clip, reference: Clip, harmony: Harmony) -> Iterator[tupl
     if sentence := hierarchy_difference(tree_of(ours), tree_of(theirs)):
         yield "hierarchy", sentence
         return
-    if rests_differ(
-        clip.skeleton, _roles(clip, harmony), reference.skeleton, _roles(reference, harmony)
-    ):
+    one, other = clip, reference
+    if len(ours.loose) != len(theirs.loose):  # Parts under another root hang alike in the models.
+        one, other = rest_of(skeleton_info(ours)), rest_of(skeleton_info(theirs))
+    if rests_differ(one.skeleton, _roles(one, harmony), other.skeleton, _roles(other, harmony)):
         yield "rest_pose", "the rest pose differs: the limbs point another way"
     offsets = [np.concatenate([rig.offsets[1:], *rig.end_sites]) for rig in (ours, theirs)]
     gaps = length(offsets[0] - offsets[1])

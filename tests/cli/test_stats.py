@@ -4,6 +4,7 @@ import numpy as np
 import pybvh
 import pybvh_ml
 import pytest
+from learn_figures import figure
 
 from motionwright.errors import MotionwrightError
 from motionwright.jobs.load import load
@@ -105,3 +106,11 @@ def test_bad_statistics_are_named(tmp_path, arrays, cause):
     np.savez(tmp_path / "bad.npz", **arrays)
     with pytest.raises(MotionwrightError, match=rf"bad\.npz: .*{cause}"):
         load_stats(tmp_path / "bad.npz")
+
+
+def test_a_clip_with_parts_under_another_root_is_scored_as_its_dataset_holds_it():
+    clip = figure(parents={"foot_l": "root", "foot_r": "root"})
+    stats = stats_of_clips([clip])
+    scores = score(clip, stats)
+    assert not scores.modelled.steps
+    assert np.allclose(scores.raw.mean(axis=0), stats.mean)
