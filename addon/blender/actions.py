@@ -137,6 +137,8 @@ def add_curves(
 
 def hold(action: Any, owner: Owner, data_path: str, index: int, value: float) -> None:
     """Key one value for all of `action`, unless it has a curve for the owner's property."""
+    if not curves(action, owner):
+        return
     holder = action
     if HAS_SLOTS:
         holder = action.layers[0].strips[0].channelbag(slot_for(action, owner), ensure=True)

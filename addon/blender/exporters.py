@@ -183,14 +183,29 @@ def _put_on_whole_frames(animations: Sequence[Take]) -> None:
         shift = round(start * new / old) - start * stretch
         for action in set(take.plays.values()) - done:
             done.add(action)
+            ends = (round(start * stretch + shift), round(frames[-1] * stretch + shift))
+            if (stretch, shift) != (1, 0):
+                _bake_modifiers(action, (np.arange(ends[0], ends[1] + 1) - shift) / stretch)
             # An end at 62.999997, as imports have them, would be rounded down too.
             if (stretch, shift) != (1, 0) or any(end % 1 for end in action.frame_range[:]):
                 _retime(action, stretch, shift)
-            ends = (round(start * stretch + shift), round(frames[-1] * stretch + shift))
             if action.frame_range[:] != ends and span:
                 action.use_frame_range, action.frame_range = True, ends
     if new != old:
         actions.set_scene_fps(new)
+
+
+def _bake_modifiers(action: bpy.types.Action, frames: Floats) -> None:
+    """Key the curves whose modifiers count frames by themselves, and would not move with keys."""
+    for curve in actions.curves(action):
+        if any(each.type != "CYCLES" or each.use_restricted_range for each in curve.modifiers):
+            points = np.array([(frame, curve.evaluate(frame)) for frame in frames.tolist()])
+            for modifier in list(curve.modifiers):
+                curve.modifiers.remove(modifier)
+            curve.keyframe_points.clear()
+            curve.keyframe_points.add(len(points))
+            curve.keyframe_points.foreach_set("co", points.astype(np.float32).ravel())
+            curve.update()
 
 
 def _retime(action: bpy.types.Action, stretch: float, shift: float) -> None:

@@ -213,3 +213,16 @@ def test_the_panel_fixes_a_prop_and_a_parent_along_with_the_rig(addon, rigs, rig
     places = played(addon, sword)
     assert places[-1] == pytest.approx(places[0], abs=1e-4)
     assert old.use_fake_user
+
+
+def test_noise_keeps_its_pace_when_another_action_raises_the_rate(bpy, rigs, rig, exported):
+    sway = rig.animation_data.action
+    rigs.start(rig, "Fine")
+    halves = {step / 2: (0.001 * step, 0, 0) for step in range(21)}
+    rigs.key(rig.pose.bones["Hips"], "location", halves)
+    rigs.actions.assign(rig, sway)
+    noise = rigs.actions.curves(sway)[0].modifiers.new("NOISE")
+    noise.scale, noise.strength = 10, 0.3
+    wanted, clip = played(bpy, rig, "Hips"), load(exported(".glb"))
+    assert clip.fps == 48
+    assert written(clip, "Hips")[::2] == pytest.approx(wanted, abs=1e-4)

@@ -81,7 +81,7 @@ def _playing_along(rig: Object, clip: Clip) -> list[Object]:
     """The clip's props and parents that have actions of their own, and so a share in the fix."""
     layout = clip.source.layout
     names = [owner for _, owner, _ in layout.joints] if isinstance(layout, BlenderLayout) else []
-    found = filter(None, map(bpy.data.objects.get, dict.fromkeys(names)))
+    found = [bpy.data.objects[name] for name in dict.fromkeys(names) if name in bpy.data.objects]
     moving = (obj for obj in found if obj != rig and not obj.pose and actions.assigned(obj))
     return [obj for obj in moving if not write.why_not_keyable(obj)]
 
