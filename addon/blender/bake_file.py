@@ -64,8 +64,10 @@ def record_file(subject: Subject, progress: Progress = silent) -> Recorded:
     )
 
 
-def write_file(subject: Subject, recording: Recording, solution: Solution, out: str) -> None:
-    """A .blend gets the result beside its hidden source. Other formats get the result alone."""
+def write_file(
+    subject: Subject, recording: Recording, solution: Solution, out: str
+) -> tuple[str, ...]:
+    """A .blend gets the result beside its hidden source, others get it alone. Returns warnings."""
     opened = _still_open.pop((subject, bake_sample.current_scene().session_uid), None)
     opened = opened or _open(subject)
     is_blend = Path(out).suffix.lower() == ".blend"
@@ -86,7 +88,7 @@ def write_file(subject: Subject, recording: Recording, solution: Solution, out: 
         if opened.rig:
             bake_scene.take_name(baked.rig, opened.rig)
     played = [takes.Take(opened.name, {baked.rig: baked.action})] if baked.action else []
-    files.save_file(out, objects=[baked.rig, baked.mesh], animations=played)
+    return files.save_file(out, objects=[baked.rig, baked.mesh], animations=played)
 
 
 def choose(objects: list[Object], name: str | None, kind: str) -> Object:

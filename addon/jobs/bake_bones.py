@@ -47,13 +47,14 @@ def bake_bones(
     if max_error_pct is not None and solution.error.rms_pct > max_error_pct:
         return Bake(recorded, solution, written=False)
     progress(0.9, f"Writing {Path(out).name}")
-    child.call(
+    warnings = child.call(
         "blender.bake_file:write_file",
         subject=subject,
         recording=replace(recording, poses=recording.poses[:0]),
         solution=solution,
         out=out,
     )
+    recorded = replace(recorded, warnings=(*recorded.warnings, *warnings))
     return Bake(recorded, solution, written=True)
 
 

@@ -37,6 +37,10 @@ _FILLER = re.compile(
     r"|biped|bend|twist|roll|\d+"
 )
 _CONTROLS = {"ik", "fk", "ctrl", "ctl", "control", "pole", "target", "mch", "tweak", "vis"}
+# Where names have one letter case, nothing parts the words: "ELBOWIK", "ikfoot".
+_JOINED_CONTROL = re.compile(
+    "({0}){1}|{1}({0})".format("|".join(_CONTROLS), "(foot|hand|knee|elbow|toe|heel|leg|arm)")
+)
 # Acclaim joins side and part in lower case: "lfemur", "rhand".
 _SIDED_WORD = re.compile(
     r"(left|right)(\w+)|([lr])(hip\w*|femur|tibia|foot|toes?|clavicle|humerus|radius|wrist|hand"
@@ -72,5 +76,5 @@ def parse(name: str) -> BoneName:
     part = next((_PART_OF[ending] for ending in endings if ending in _PART_OF), None)
     if part == "knee" and plain[-1] == "leg" and len(plain) > 1 and plain[-2] in ("up", "upper"):
         part = None
-    is_control = not _CONTROLS.isdisjoint(words)
+    is_control = any(word in _CONTROLS or _JOINED_CONTROL.fullmatch(word) for word in words)
     return BoneName(side, tuple(words), "".join(plain), part, is_control)

@@ -5,6 +5,7 @@ import pytest
 
 from motionwright.errors import MotionwrightError
 from motionwright.jobs.load import load
+from motionwright.motion import bone_names
 from motionwright.motion.roles import find_roles
 from motionwright.motion.skeleton import Skeleton
 
@@ -119,3 +120,11 @@ def test_overrides_replace_guesses_and_are_not_reported_as_guesses():
     assert (RIG.names[roles.pelvis], len(roles.legs), roles.guesses) == ("Spine", 1, ())
     with pytest.raises(MotionwrightError, match="no bone named 'Pelvis'"):
         find_roles(RIG, {"pelvis": ["Pelvis"]})
+
+
+@pytest.mark.parametrize(
+    "name, is_control",
+    [("ELBOWIK.L", True), ("ikfoot_r", True), ("kneeIK.l", True), ("SPIKE", False), ("tik", False)],
+)
+def test_a_control_is_known_in_one_letter_case(name, is_control):
+    assert bone_names.parse(name).is_control == is_control
