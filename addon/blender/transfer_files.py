@@ -63,14 +63,19 @@ def run(request: TransferRequest, progress: Progress) -> TransferResult:
     names = {copy: added.brought.get(action, action.name) for action, copy in copies.items()}
     _remove_source(target, set(added.brought), old_rig, carried)
     _join_rates(own_actions, added.fps)
+    rig: Any = target.armature
+    plays = {copy: takes.of_object(rig, copy).plays for copy in names}
     staying = {*bpy.data.objects, *bpy.data.actions}
     for block, name in {**added.brought, **names}.items():
         if block in staying and name not in _namesakes(block):
             _rename({block: name})
     for copy, name in names.items():
-        actions.stash(target.armature, copy, name)  # type: ignore[arg-type]
-    if carried.armature and target.armature:
-        carried = replace(carried, armature=target.armature.name)
+        for owner, action in plays[copy].items():
+            if action != copy:  # Without slots, shape keys have an action of their own.
+                action.name = takes.part_name(copy, owner)
+            actions.stash(owner, action, name)
+    if carried.armature:
+        carried = replace(carried, armature=rig.name)
     progress(0.9, "Saving")
     warnings += (*_lost(target, carried, request.out),)
     warnings += files.save_file(

@@ -102,3 +102,17 @@ def test_a_modifier_that_the_export_leaves_out_is_reported(bpy, tmp_path):
     walker(bpy)[0].modifiers.new("Smooth", "SUBSURF")
     report = transfer(source, saved(bpy, tmp_path / "target.blend"), tmp_path / "out.glb")
     assert "'Smooth' was not applied" in report["warnings"][0]
+
+
+def test_shape_keys_are_on_the_track_of_the_action_that_moves_them(bpy, tmp_path):
+    body, _ = walker(bpy)
+    body.shape_key_add()
+    belly = body.shape_key_add(name="Belly")
+    belly.data[0].co.y += 0.1
+    for frame, belly.value in ((0, 0), (30, 1)):
+        belly.keyframe_insert("value", frame=frame)
+    source, out = saved(bpy, tmp_path / "source.blend"), tmp_path / "out.blend"
+    transfer(source, WALK, out, "--replace", "--armature", "fit")
+    bpy.ops.wm.open_mainfile(filepath=str(out))
+    tracks = bpy.data.objects["Body"].data.shape_keys.animation_data.nla_tracks
+    assert [track.name for track in tracks] == ["Walk_Loop"]
