@@ -13,7 +13,7 @@ from bpy.types import Object
 from ..formats import gltf_pack
 from ..formats.gltf_file import Document
 from ..motion.arrays import Floats
-from . import actions, channels, export_bakes, keys, stage, takes
+from . import actions, channels, export_bakes, keys, retime, stage, takes
 from .importers import operate
 from .rig import key_of, unit_m, with_ancestors
 from .takes import Take
@@ -185,42 +185,14 @@ def _put_on_whole_frames(animations: Sequence[Take]) -> None:
             done.add(action)
             ends = (round(start * stretch + shift), round(frames[-1] * stretch + shift))
             if (stretch, shift) != (1, 0):
-                _bake_modifiers(action, (np.arange(ends[0], ends[1] + 1) - shift) / stretch)
+                retime.bake_modifiers(action, (np.arange(ends[0], ends[1] + 1) - shift) / stretch)
             # An end at 62.999997, as imports have them, would be rounded down too.
             if (stretch, shift) != (1, 0) or any(end % 1 for end in action.frame_range[:]):
-                _retime(action, stretch, shift)
+                retime.move_keys(action, stretch, shift)
             if action.frame_range[:] != ends and span:
                 action.use_frame_range, action.frame_range = True, ends
     if new != old:
         actions.set_scene_fps(new)
-
-
-def _bake_modifiers(action: bpy.types.Action, frames: Floats) -> None:
-    """Key the curves whose modifiers count frames by themselves, and would not move with keys."""
-    for curve in actions.curves(action):
-        if any(each.type != "CYCLES" or each.use_restricted_range for each in curve.modifiers):
-            points = np.array([(frame, curve.evaluate(frame)) for frame in frames.tolist()])
-            for modifier in list(curve.modifiers):
-                curve.modifiers.remove(modifier)
-            curve.keyframe_points.clear()
-            curve.keyframe_points.add(len(points))
-            curve.keyframe_points.foreach_set("co", points.astype(np.float32).ravel())
-            curve.update()
-
-
-def _retime(action: bpy.types.Action, stretch: float, shift: float) -> None:
-    for curve in actions.curves(action):
-        pairs = np.empty(2 * len(curve.keyframe_points), dtype=np.float32)
-        for field in ("co", "handle_left", "handle_right"):
-            curve.keyframe_points.foreach_get(field, pairs)
-            frames = pairs[::2] * stretch + shift
-            pairs[::2] = np.where(np.abs(frames - frames.round()) < 2e-3, frames.round(), frames)
-            curve.keyframe_points.foreach_set(field, pairs)
-        curve.update()
-    if action.use_frame_range:
-        ends = (action.frame_start, action.frame_end)
-        action.frame_range = [round(end * stretch + shift) for end in ends]
-    action.update_tag()
 
 
 def _clear(animations: Sequence[Take]) -> None:

@@ -14,7 +14,7 @@ from ..files import require_file
 from ..progress import Progress, part
 from ..skin.maps.options import Carried
 from ..skin.maps.request import TransferRequest, TransferResult
-from . import actions, files, meshes, takes, transfer, transfer_session
+from . import actions, files, meshes, retime, takes, transfer, transfer_session
 from .rig import Rig
 from .transfer_body import Body
 from .transfer_session import Staged
@@ -114,7 +114,7 @@ def _join_rates(own_actions: set[Action], source_fps: float) -> None:
     if not (new := present - own_actions) or fps == source_fps:
         return
     if present & own_actions:
-        transfer_session.retime(new, fps / source_fps)
+        retime.with_strips(new, fps / source_fps)
     else:
         actions.set_scene_fps(source_fps)
 

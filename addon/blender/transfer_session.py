@@ -1,6 +1,5 @@
 """The source's and the target's files in one session, where neither may alter the other."""
 
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Object
 from mathutils import Matrix
 
 from ..errors import MotionwrightError
@@ -63,29 +62,6 @@ def add(path: str) -> tuple[list[Object], float]:
     added, fps = _append(path) if is_blend(path) else ([_add_plain(path)], actions.scene_fps())
     bpy.context.view_layer.update()  # type: ignore[union-attr]
     return added, fps
-
-
-def retime(moved: Collection[Action], stretch: float) -> None:
-    """Multiply the frames of these actions, and of the strips that hold them."""
-    for action in moved:
-        for curve in actions.curves(action):
-            pairs = np.empty((len(curve.keyframe_points), 2), dtype=np.float32)
-            for field in ("co", "handle_left", "handle_right"):
-                curve.keyframe_points.foreach_get(field, pairs.ravel())
-                pairs[:, 0] *= stretch
-                curve.keyframe_points.foreach_set(field, pairs.ravel())
-            curve.update()
-        if action.use_frame_range:
-            action.frame_range = (action.frame_start * stretch, action.frame_end * stretch)
-        action.update_tag()
-    for owner in takes.owners(bpy.data.objects):
-        for strip in actions.uses(owner):
-            if isinstance(strip, bpy.types.NlaStrip) and strip.action in moved:
-                first, last = strip.action_frame_start * stretch, strip.action_frame_end * stretch
-                # The start is set twice, as each end limits the other.
-                strip.action_frame_start, strip.action_frame_end = first, last
-                strip.action_frame_start = first
-                strip.frame_start_ui *= stretch
 
 
 def _append(path: str) -> tuple[list[Object], float]:

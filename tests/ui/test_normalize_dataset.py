@@ -86,6 +86,11 @@ def test_a_built_datasets_clip_and_a_models_output_play_on_the_rig(addon, rig, t
     addon.ops.motionwright.load_dataset_clip()
     np.testing.assert_allclose(played(addon, rig, modelled.names, [1, 51]), expected, atol=1e-4)
 
+    rig.scale.x = -1
+    addon.context.view_layer.update()
+    with pytest.raises(RuntimeError, match="negative scale"):
+        addon.ops.motionwright.load_dataset_clip()
+
     np.save(tmp_path / "output.npy", np.load(tmp_path / "d.npz")["batch_data"])
     chosen.array, chosen.new_armature = str(tmp_path / "output.npy"), True
     addon.ops.motionwright.load_model_output()

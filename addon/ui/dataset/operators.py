@@ -105,6 +105,11 @@ class _Loading(Operator):
             obj = armatures.build_armature(clip.skeleton, clip.name)
         elif reason := write.why_not_keyable(obj):
             raise MotionwrightError(reason)
+        elif obj.matrix_world.is_negative:
+            raise MotionwrightError(
+                f"A negative scale mirrors {obj.name}, so the clip would twist it: remove that"
+                " scale, or load onto a new armature"
+            )
         else:
             rig = Clip.at_rest(read.read_skeleton(obj))
             clip = retarget(clip, rig, reference_roles=role_overrides(context)).clip
