@@ -135,13 +135,20 @@ def add_curves(
         curve.update()
 
 
+def holder_for(action: Any, slot: Any) -> Any:
+    """What has the `fcurves` and `groups` of a slot: the action itself, where there are none."""
+    if not HAS_SLOTS:
+        return action
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    return strip.channelbag(slot, ensure=True)
+
+
 def hold(action: Any, owner: Owner, data_path: str, index: int, value: float) -> None:
     """Key one value for all of `action`, unless it has a curve for the owner's property."""
     if not curves(action, owner):
         return
-    holder = action
-    if HAS_SLOTS:
-        holder = action.layers[0].strips[0].channelbag(slot_for(action, owner), ensure=True)
+    holder = holder_for(action, slot_for(action, owner))
     if holder.fcurves.find(data_path, index=index) is None:
         start = action.frame_range[0]
         holder.fcurves.new(data_path, index=index).keyframe_points.insert(start, value)
@@ -166,10 +173,7 @@ def _curve_holder(action: Any, owner: Owner) -> Any:
     own = [h.action_slot for h in uses(owner) if h.action == action and h.action_slot]
     identity = (owner.id_type, owner.name)
     own += [slot for slot in action.slots if (slot.target_id_type, slot.name_display) == identity]
-    slot = own[0] if own else action.slots.new(*identity)
-    layer = action.layers[0] if action.layers else action.layers.new("Layer")
-    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
-    return strip.channelbag(slot, ensure=True)
+    return holder_for(action, own[0] if own else action.slots.new(*identity))
 
 
 def _slot_curves(action: Any, slot: Any) -> list[FCurve]:

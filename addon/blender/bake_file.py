@@ -70,7 +70,7 @@ def write_file(
     """A .blend gets the result beside its hidden source, others get it alone. Returns warnings."""
     opened = _still_open.pop((subject, bake_sample.current_scene().session_uid), None)
     opened = opened or _open(subject)
-    is_blend = Path(out).suffix.lower() == ".blend"
+    is_blend = files.is_blend(out)
     with _helpers_following():
         baked = bake_build.build(
             opened.source, opened.rig, recording, solution, opened.name, standalone=not is_blend
@@ -198,7 +198,7 @@ def _rig(subject: Subject, source: Object) -> Object:
 def _import_rig(subject: Subject) -> list[Object]:
     assert subject.rig is not None
     scene, fps = bake_sample.current_scene(), actions.scene_fps()
-    if Path(subject.rig).suffix.lower() == ".blend":
+    if files.is_blend(subject.rig):
         raise MotionwrightError(
             "--rig cannot be a .blend: bring the mesh into it, and give it as --src", subject.rig
         )

@@ -33,6 +33,10 @@ OPENS = (".blend", *_IMPORTERS)
 SAVES = (".blend", *_EXPORTERS)
 
 
+def is_blend(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == ".blend"
+
+
 def reset() -> None:
     """An empty, unsaved session."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
@@ -44,7 +48,7 @@ def open_file(path: PathLike, options: ReadOptions = ReadOptions()) -> tuple[str
     `takes.of_scene` then lists its animations. Scripts and Python drivers do not run.
     """
     file = require_file(path).absolute()
-    if file.suffix.lower() != ".blend":
+    if not is_blend(file):
         reset()
         import_file(path, options)
         return ()

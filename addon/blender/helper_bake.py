@@ -265,9 +265,7 @@ def _subscript(name: str) -> str:
 
 
 def _curve(action: Any, rig: Object, path: str, index: int, group: str, undo: ExitStack) -> Any:
-    holder = action
-    if actions.HAS_SLOTS:
-        holder = action.layers[0].strips[0].channelbag(actions.slot_for(action, rig))
+    holder = actions.holder_for(action, actions.slot_for(action, rig))
     curve = holder.fcurves.find(path, index=index)
     if curve is None:
         curve = holder.fcurves.new(path, index=index)

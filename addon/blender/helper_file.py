@@ -81,7 +81,7 @@ def fit_file(
     for action in helper_bake.moving_actions(rig):
         progress(0.8, f"Baking helpers into {action.name}")
         helper_bake.bake(rig, action, ExitStack(), leader=helper_bake.leader_of(rig))
-    if Path(out).suffix.lower() == ".blend":
+    if files.is_blend(out):
         replaced.hide(obj)
     else:
         bake_scene.take_name(fitted, obj)

@@ -65,6 +65,11 @@ def sample(found: Tracks, data_path: str, frames: Floats, unkeyed: Sequence[floa
     return values
 
 
+def snapped(frames: Floats) -> Floats:
+    """With those that miss a whole frame only by rounding put on it."""
+    return np.where(np.abs(frames - frames.round()) < _SAME_FRAME, frames.round(), frames)
+
+
 def sample_frames(
     played: Iterable[Tracks], main: Action, joints: int, *, between: bool = True
 ) -> tuple[Floats, float]:
@@ -83,7 +88,7 @@ def sample_frames(
     if span := (main.frame_start, main.frame_end) if main.use_frame_range else _cycle(every):
         start, end = span
         keys = np.concatenate([[start, end], keys[(keys > start) & (keys < end)]])
-    keys = np.unique(np.where(np.abs(keys - keys.round()) < _SAME_FRAME, keys.round(), keys))
+    keys = np.unique(snapped(keys))
     keys = keys[np.diff(keys, prepend=-np.inf) > _SAME_FRAME]
     require_within_limits(int(keys[-1] - keys[0]) + len(keys), joints)
     whole = np.arange(np.ceil(keys[0]), np.floor(keys[-1]) + 1)

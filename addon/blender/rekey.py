@@ -94,7 +94,7 @@ def _copy(curves: list[FCurve], action: Any, owner: Owner, is_new: bool) -> None
     if actions.HAS_SLOTS:
         slot = None if is_new else actions.slot_for(action, owner)
         slot = slot or action.slots.new(owner.id_type, owner.name)
-        holder = action.layers[0].strips[0].channelbag(slot, ensure=True)
+        holder = actions.holder_for(action, slot)
     elif is_new:
         action.id_root = owner.id_type
     for curve in curves:

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Action
 
 from ..motion.arrays import Floats
-from . import actions, takes
+from . import actions, keys, takes
 
 
 def move_keys(action: Action, stretch: float, shift: float = 0.0) -> None:
@@ -17,8 +17,7 @@ def move_keys(action: Action, stretch: float, shift: float = 0.0) -> None:
         pairs = np.empty(2 * len(curve.keyframe_points), dtype=np.float32)
         for field in ("co", "handle_left", "handle_right"):
             curve.keyframe_points.foreach_get(field, pairs)
-            frames = pairs[::2] * stretch + shift
-            pairs[::2] = np.where(np.abs(frames - frames.round()) < 2e-3, frames.round(), frames)
+            pairs[::2] = keys.snapped(pairs[::2] * stretch + shift)
             curve.keyframe_points.foreach_set(field, pairs)
         curve.update()
     if action.use_frame_range:

@@ -74,7 +74,7 @@ def replace_clips(
     jobs = list(zip(clips, origins, edited, strict=True))
     steered = _steered(clip for clip, _, is_edited in jobs if is_edited)
     warnings = []
-    if steered and _is_blend(out):
+    if steered and files.is_blend(out):
         raise MotionwrightError(f"{write.why_not_keyable(steered[0])}; or write .glb or .fbx")
     if steered:
         # With the constraints off, every take has to carry their effect in its own keys.
@@ -84,7 +84,7 @@ def replace_clips(
         for obj in steered:
             write.free(obj)
         warnings.append(f"the constraints and drivers of {steered[0].name!r} were baked into keys")
-    if not _is_blend(out):
+    if not files.is_blend(out):
         warnings += [warning for clip in clips for warning in _sheared(clip)]
     rates = {clip.fps for clip in clips}
     is_resampled = len(rates) == 1 and not rates & {clip.fps for clip in before.values()}
@@ -151,10 +151,6 @@ def _sheared(clip: Clip) -> list[str]:
     return []
 
 
-def _is_blend(path: str) -> bool:
-    return Path(path).suffix.lower() == ".blend"
-
-
 def _can_copy(source: Path, out: str, home: str) -> bool:
     """Whether a plain copy is what was asked for, and would still find its textures."""
     suffix = source.suffix.lower()
@@ -178,7 +174,7 @@ def _added(clip: Clip) -> Take:
 
 
 def _save(chosen: Sequence[Take], out: str, home: str) -> list[str]:
-    if _is_blend(out) and chosen:
+    if files.is_blend(out) and chosen:
         _present(chosen)
     warnings = list(files.save_file(out, animations=chosen, home=home))
     if Path(out).suffix.lower() in files.USD_SUFFIXES and len(chosen) > 1:

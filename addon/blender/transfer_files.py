@@ -87,7 +87,7 @@ def run(request: TransferRequest, progress: Progress) -> TransferResult:
 
 def _add_source(request: TransferRequest, staged: Staged) -> _Source:
     scene: Any = bpy.context.scene
-    if transfer_session.is_blend(request.src) and require_file(request.src).samefile(request.dst):
+    if files.is_blend(request.src) and require_file(request.src).samefile(request.dst):
         if not (request.src_objects and request.dst_objects):
             raise MotionwrightError(
                 "within one file, give --src-object and --dst-object", request.src

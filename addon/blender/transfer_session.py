@@ -28,10 +28,6 @@ class Staged:
     """What an imported file calls each action's animation, in that file's order."""
 
 
-def is_blend(path: str) -> bool:
-    return Path(path).suffix.lower() == ".blend"
-
-
 def open_alone(path: str, reading: ReadOptions) -> tuple[str, ...]:
     """Make the file the whole session. Returns warnings."""
     if not is_plain_mesh(path):
@@ -43,10 +39,10 @@ def open_alone(path: str, reading: ReadOptions) -> tuple[str, ...]:
 
 def stage(src: str, dst: str, reading: ReadOptions, folder: Path) -> Staged:
     """Importers tidy every armature and action that they find, so the source is imported alone."""
-    if is_blend(src) or is_plain_mesh(src):
+    if files.is_blend(src) or is_plain_mesh(src):
         return Staged(src, {})
     metres = 1.0
-    if is_blend(dst):
+    if files.is_blend(dst):
         files.open_file(dst, reading)
         metres = unit_m(bpy.context.scene)
     files.reset()
@@ -59,7 +55,9 @@ def stage(src: str, dst: str, reading: ReadOptions, folder: Path) -> Staged:
 
 def add(path: str) -> tuple[list[Object], float]:
     """The objects of a .blend or a plain mesh file, and the rate of the actions that came along."""
-    added, fps = _append(path) if is_blend(path) else ([_add_plain(path)], actions.scene_fps())
+    added, fps = (
+        _append(path) if files.is_blend(path) else ([_add_plain(path)], actions.scene_fps())
+    )
     bpy.context.view_layer.update()  # type: ignore[union-attr]
     return added, fps
 

@@ -11,13 +11,12 @@ from ..errors import MotionwrightError
 from ..motion import euler, kinematics, quat
 from ..motion.arrays import Floats, length, unit
 from ..motion.clip import Clip
-from . import actions, channels, stage, takes
+from . import actions, channels, keys, stage, takes
 from .channels import Transforms
 from .layout import BlenderLayout
 from .rig import Joint, Rig, key_of, meshes_of, unit_m
 
 _SAME = 1e-5
-_SAME_FRAME = 2e-3
 
 
 def why_not_keyable(obj: Object) -> str | None:
@@ -73,8 +72,7 @@ def write_objects(
 ) -> takes.Take:
     """`write_action` for several objects."""
     rig = Rig(objects)
-    frames = clip.times * actions.scene_fps()
-    frames = np.where(np.abs(frames - frames.round()) < _SAME_FRAME, frames.round(), frames)
+    frames = keys.snapped(clip.times * actions.scene_fps())
     keyed = {j: basis for j, basis in _bases(rig, clip).items() if j.obj in objects}
     shapes = _shapes(objects, clip)
     if not keyed and not shapes:

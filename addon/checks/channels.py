@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..motion import bone_names, kinematics
-from ..motion.arrays import Bools, Floats, Ints, length
+from ..motion.arrays import Bools, Floats, Ints, changing, length
 from ..motion.clip import Clip
 from ..motion.roles import Roles
 from ..motion.skeleton import Skeleton
@@ -85,7 +85,7 @@ def _measure(clip: Clip) -> Iterator[Channel]:
 
 
 def _moving(values: Floats) -> Ints:
-    return np.flatnonzero((values != values[0]).any(axis=0).any(axis=1))
+    return np.flatnonzero(changing(values))
 
 
 def _turns_deg(rotations: Floats, joints: Ints, frames: Floats) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from ..motion import kinematics
 from ..motion.arrays import Bools, Floats, length
 from ..motion.clip import Clip
+from ..motion.paths import path
 from ..motion.roles import Roles
 from . import loop_timing
 from .findings import Finding, Place
@@ -115,7 +116,7 @@ def root_velocity(loop: Loop) -> Finding:
     if not loop.roles.legs:
         return Finding("root_velocity", "skip", "a prop may bounce at its seam")
     skeleton = loop.clip.skeleton
-    gap, usual = pelvis_gap_cm(loop.clip, loop.pelvis_path, loop.is_open)
+    gap, usual = pelvis_gap_cm(loop.clip, loop.roles, loop.is_open)
     noticeable = 100 * _NOTICEABLE_LURCH * kinematics.size_m(skeleton)
     limit = noticeable if gap <= noticeable else max(noticeable, SHARPER * usual)
     return _gap(
@@ -221,7 +222,7 @@ def _ranking(loop: Loop, gaps: Floats) -> dict[str, object]:
 
 def _drift_remedy(loop: Loop) -> str:
     pelvis, names = loop.roles.pelvis, loop.clip.skeleton.names
-    ends = loop.pelvis_path[[0, -1]]
+    ends = path(loop.clip, pelvis)[[0, -1]]
     if length(ends[1, :2] - ends[0, :2]) * 100 <= loop.settings.drift_cm:
         return _MATCH
     if loop.travel is None:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import MotionwrightError
-from ..motion import kinematics, travel
-from ..motion.arrays import Floats
+from ..motion import travel
 from ..motion.clip import Clip
 from ..motion.roles import Roles, find_roles
 from .loop_settings import LoopSettings
@@ -22,8 +21,6 @@ class Loop:
     roles: Roles
     travel: travel.Travel | None
     """Under root motion only."""
-    pelvis_path: Floats
-    """(F, 3) in world space."""
     is_open: bool
     """The clip is judged as one whose last key is a frame before its first."""
     gaps: Gaps
@@ -49,8 +46,7 @@ def measure(
     roles = roles or find_roles(clip.skeleton)
     cycle = travel.cycle(clip, roles) if settings.root_motion else None
     clip = travel.remove(clip, cycle) if cycle else clip
-    path = kinematics.joint_matrices(clip, roles.pelvis)[:, :3, 3]
-    seam = Seam(clip, roles.pelvis, path)
+    seam = Seam(clip, roles.pelvis)
     on, astray = seam.wrap_frames()
     if settings.ends == "open":
         is_open = abs(on) > 0.3 or astray > 0.3 or not within_limits(seam.gaps(), settings)
@@ -61,8 +57,7 @@ def measure(
         leeway = 1 if within_limits(gaps, settings) else 3
         one_frame = (0.5 < on < 1.5 and astray < leeway * on) or seam.wrap_is_between()
         is_open = one_frame and within_limits(seam.open_gaps(), settings)
-    velocity = velocity_gaps(clip, roles, is_open)
-    return Loop(clip, settings, roles, cycle, path, is_open, gaps, velocity)
+    return Loop(clip, settings, roles, cycle, is_open, gaps, velocity_gaps(clip, roles, is_open))
 
 
 def within_limits(gaps: Gaps, settings: LoopSettings) -> bool:

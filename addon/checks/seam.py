@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..motion import kinematics, quat
-from ..motion.arrays import Bools, Floats, length
+from ..motion.arrays import Floats, changing, length
 from ..motion.clip import Clip
+from ..motion.paths import path
 
 _ROUNDING = 0.01  # a smaller step is not motion
 
@@ -33,7 +34,7 @@ class Seam:
     that never change, as most translations and scales, are left out until the end.
     """
 
-    def __init__(self, clip: Clip, pelvis: int, pelvis_path: Floats) -> None:
+    def __init__(self, clip: Clip, pelvis: int) -> None:
         skeleton = clip.skeleton
         self._joints = len(skeleton)
         stretch = np.append(_world_scales(clip), 1.0)[skeleton.parents]
@@ -47,7 +48,7 @@ class Seam:
         self._channels = np.concatenate([turned, [True], moved, scaled, shapes])
         values = 100 * np.concatenate(
             [
-                pelvis_path[:, None],
+                path(clip, pelvis)[:, None],
                 clip.translations[:, moved] * stretch[moved, None],
                 clip.scales[:, scaled] / size[scaled],
                 clip.shape_weights[..., None] * [1, 0, 0],
@@ -119,12 +120,6 @@ class Seam:
             np.abs(vectors[scales:shapes]).max(axis=-1),
             sizes[shapes:] / 100,
         )
-
-
-def changing(values: Floats) -> Bools:
-    """(N,) which of (F, N, width) ever differ from their first key."""
-    result: Bools = (values != values[0]).any(axis=0).any(axis=-1)
-    return result
 
 
 def turn_deg(start: Floats, end: Floats) -> Floats:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..motion import quat, resample
-from ..motion.arrays import Bools, Floats, length
+from ..motion.arrays import Bools, Floats, changing, length
 from ..motion.clip import Clip
+from ..motion.paths import path
 from ..motion.roles import Roles
-from .seam import changing, turn_deg
+from .seam import turn_deg
 
 FRAME_S = 1 / 30
 """Velocities are measured over this time, so that they do not depend on the file's rate."""
@@ -64,9 +65,9 @@ def velocity_gaps(clip: Clip, roles: Roles, is_open: bool = False) -> VelocityGa
     return VelocityGaps(gap, usual, bool(against > _REVERSAL * moving), stopped is not None)
 
 
-def pelvis_gap_cm(clip: Clip, path: Floats, is_open: bool = False) -> tuple[float, float]:
+def pelvis_gap_cm(clip: Clip, roles: Roles, is_open: bool = False) -> tuple[float, float]:
     """The change of the pelvis's velocity at the seam, and its usual one, per frame at 30 fps."""
-    cm = 100 * path[:, None]
+    cm = 100 * path(clip, roles.pelvis)[:, None]
     motion = _Velocities(
         clip, cm, is_open, lambda a, b, t: a + (b - a) * t[..., None], lambda a, b: b - a
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..motion import kinematics, quat
-from ..motion.arrays import Floats, length
+from ..motion.arrays import Floats, changing, length
 from ..motion.clip import Clip
 from . import offsets
 from .offsets import TURNS, VECTORS, Fade, Space
@@ -88,7 +88,7 @@ def _each_channel(clip: Clip, edit: Callable[[Floats, Space], Floats]) -> Clip:
     """Edit the channels (F, C, D) that move. One that changes only by rounding keeps its values."""
 
     def edited(values: Floats, space: Space) -> Floats:
-        moving = np.flatnonzero((values != values[0]).any(axis=(0, 2)))
+        moving = np.flatnonzero(changing(values))
         if not len(moving):
             return values
         old = values[:, moving]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..checks.jitter import Noise
 from ..motion import quat, series
-from ..motion.arrays import Bools, Floats, length
+from ..motion.arrays import Bools, Floats, changing, length
 from ..motion.clip import Clip
 from . import curves
 from .curves import Domain, Wish
@@ -73,7 +73,7 @@ def _best_smoothing(raw: Floats, clip: Clip, noisy: Bools) -> Floats:
 def _smoothed(values: Floats, times: Floats, ease_s: float) -> Floats:
     """(F, C, D). A channel whose ends meet is smoothed as a loop, so that they still do."""
     result = values.copy()
-    moving = (values != values[0]).any(axis=(0, 2))
+    moving = changing(values)
     closed = np.abs(values[-1] - values[0]).max(axis=1) < 1e-6
     for cyclic in (True, False):
         chosen = values[:, moving & (closed == cyclic)]

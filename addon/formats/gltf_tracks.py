@@ -87,10 +87,9 @@ def read(
 def sample(bundle: Bundle, times: Floats) -> Floats:
     """(F, N, width) at `times`, by the interpolation rules of glTF 2.0, appendix C."""
     keys, turning = bundle.keys, bundle.path == "rotation"
-    if len(keys) == 1 or np.array_equal(times, bundle.times):
-        keys = quat.normalize(keys) if turning else keys
-        return keys.repeat(len(times), axis=0) if len(keys) == 1 else keys
-    if bundle.interpolation != "CUBICSPLINE" and (keys == keys[0]).all():
+    if np.array_equal(times, bundle.times):
+        return quat.normalize(keys) if turning else keys
+    if len(keys) == 1 or (bundle.interpolation != "CUBICSPLINE" and (keys == keys[0]).all()):
         return (quat.normalize(keys[:1]) if turning else keys[:1]).repeat(len(times), axis=0)
     nudge = SAME_TIME_S if bundle.interpolation == "STEP" else 0.0
     before, after, fraction = resample.bracket(bundle.times, times + nudge)

@@ -13,6 +13,7 @@ COMMON_RATES = (30.0, 24.0, 25.0, 60.0, 50.0, 48.0, 120.0, 100.0)
 _NTSC_RATES = (24, 30, 48, 60, 120)  # each divided by 1.001
 SAME_TIME_S = 2e-5
 _ON_FRAME = 0.03  # of a frame: times rounded to milliseconds still count
+_EXACTLY = 2e-4  # of a frame: as closely as single precision lets keys be
 
 
 def timeline(key_times: Iterable[Floats], joints: int) -> tuple[Floats, float]:
@@ -45,17 +46,15 @@ def _rate(keys: Floats) -> float:
     typical = float(middle.sum()) / 2  # np.median would import numpy.ma, which takes 15 ms
     baked = fitted(typical) if len(keys) > 5 or typical < 0.045 else []
     # In under a second 29.97 strays too little from 30 to fall off its frames.
-    if baked and baked[0] in _NTSC_RATES and _lies_exactly(elapsed, baked[0] / 1.001):
+    if baked and baked[0] in _NTSC_RATES and _on_frames(elapsed, baked[0] / 1.001, _EXACTLY):
         baked = [round(baked[0] / 1.001, 3)]
     finer = [] if baked and steps.min() * baked[0] > 0.9 else fitted(float(steps.min()))[:1]
     for rate in (*baked, *(rate for rate in COMMON_RATES if rate <= 60), *finer):
-        frames = elapsed * rate
-        if np.all(np.abs(frames - np.round(frames)) < _ON_FRAME) and steps.min() * rate > 0.5:
+        if _on_frames(elapsed, rate, _ON_FRAME) and steps.min() * rate > 0.5:
             return float(rate)
     return float(round(1 / typical)) if 1 / 240.5 < typical <= 0.1 else DEFAULT_FPS
 
 
-def _lies_exactly(elapsed: Floats, rate: float) -> bool:
-    """Whether the keys are on frames as closely as single precision lets them be."""
+def _on_frames(elapsed: Floats, rate: float, within: float) -> bool:
     frames = elapsed * rate
-    return bool(np.all(np.abs(frames - np.round(frames)) < 2e-4))
+    return bool(np.all(np.abs(frames - np.round(frames)) < within))

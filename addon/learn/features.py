@@ -77,8 +77,7 @@ class Features:
         rig, names = self.rig, self.rig.names
         feet = list(rig.named_feet)
         if rig.is_plain and not feet:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
+            with warnings.catch_warnings(action="ignore"):
                 feet = self.bvh.auto_detect_foot_joints()
         feet = feet or [rig.skeleton.names[leg.ball] for leg in rig.roles.legs]
         return [names.index(name) for name in feet if name in names]
@@ -88,8 +87,7 @@ class Features:
         """(F, K)."""
         if not self.feet or len(self.clip) < _LEAST_FRAMES:
             return np.zeros((len(self.clip), len(self.feet)), dtype=bool)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with warnings.catch_warnings(action="ignore"):
             found = self.bvh.foot_contacts([self.rig.names[foot] for foot in self.feet])
         return np.asarray(found) > 0.5
 

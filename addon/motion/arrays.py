@@ -30,6 +30,12 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(length(vectors), 1e-30)[..., None]
 
 
+def changing(values: Floats) -> Bools:
+    """(N,) which of (F, N, width) ever differ from their first key."""
+    result: Bools = (values != values[0]).any(axis=0).any(axis=-1)
+    return result
+
+
 def runs(mask: Bools) -> list[tuple[int, int]]:
     """The (start, stop) of each stretch of True in `mask` (N,), with `stop` excluded."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))

@@ -50,7 +50,7 @@ class AugmentPanel(widgets.Panel):
             and (body := widgets.folded(layout, "augment_lost", "Not in a Dataset"))
         ):
             for note in ghosts.sample.lost:
-                widgets.paragraph(context, body, f"{note[0].upper()}{note[1:]}.", "ERROR")
+                widgets.paragraph(context, body, f"{widgets.sentence(note)}.", "ERROR")
         if body := widgets.folded(layout, "augment_advanced", "Advanced"):
             for name, label in (("pivot", "Pivot"), ("up", "Dataset Up")):
                 body.label(text=label)

@@ -4,17 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty
 from bpy.types import Context
 
 from ...errors import MotionwrightError
-from ..properties import absolute, path, switch
+from ..properties import absolute, choice, path, switch
 
 FORMATS = (
-    ("glb", "GLB", "glTF in one binary file, for Godot and three.js", 0),
-    ("gltf", "glTF", "glTF as text, with its buffer and textures beside it", 1),
-    ("fbx", "FBX", "For Unity and Unreal", 2),
-    ("bvh", "BVH", "The motion alone, in one file for each action", 3),
+    ("glb", "GLB", "glTF in one binary file, for Godot and three.js"),
+    ("gltf", "glTF", "glTF as text, with its buffer and textures beside it"),
+    ("fbx", "FBX", "For Unity and Unreal"),
+    ("bvh", "BVH", "The motion alone, in one file for each action"),
 )
 
 
@@ -39,13 +38,7 @@ class ExportProperties(bpy.types.PropertyGroup):
         "Where to export. If empty, beside the .blend file and under its name",
         update=_follow_file,
     )
-    format: EnumProperty(
-        name="Format",
-        description="The kind of file to write",
-        items=FORMATS,
-        options=set(),
-        update=_follow_format,
-    )
+    format: choice("Format", "The kind of file to write", FORMATS, update=_follow_format)
     active_only: switch("Active Action Only", "Export the active action instead of all actions")
     selected_only: switch(
         "Selected Only", "Export the selected objects alone, each with its armature or its meshes"

@@ -14,6 +14,7 @@ from ...motion.arrays import Floats, length
 from ...motion.clip import Clip
 from ...motion.roles import find_roles
 from ...reports import fix_text
+from ..widgets import sentence
 
 _TRAILS = 3
 
@@ -112,4 +113,4 @@ def _change(change: Change) -> list[tuple[str, str]]:
 
 
 def _sentences(texts: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(f"{text[0].upper()}{text[1:]}." for text in texts)
+    return tuple(f"{sentence(text)}." for text in texts)
